@@ -22,18 +22,18 @@ libdat2_la_LINK = $(LIBRARY_LINK) -rpath $(libdir) -version-info 2:0:0 -Wl,-z,no
 	-Wl,--version-script=$(srcdir)/dat/libdat2.map
 EXTRA_libdat2_la_DEPENDENCIES = dat/libdat2.map
 libdat2_la_SOURCES = \
-	dat/adapters.cpp dat/adapters.hpp \
-	dat/calls.cpp \
-	dat/dispatch.hpp \
-	dat/exported.hpp \
-	dat/heap_query.cpp \
-	dat/ia_handles.cpp dat/ia_handles.hpp \
-	dat/loader.cpp dat/loader.hpp \
-	dat/registrations.cpp dat/registrations.hpp \
-	dat/registry.cpp \
-	dat/status.hpp \
-	dat/strerror.cpp \
-	dat/topics.hpp
+	dat/api/adapters.cpp dat/api/adapters.hpp \
+	dat/api/calls.cpp \
+	dat/providers/dispatch.hpp \
+	dat/providers/exported.hpp \
+	dat/api/heap_query.cpp \
+	dat/providers/ia_handles.cpp dat/providers/ia_handles.hpp \
+	dat/providers/loader.cpp dat/providers/loader.hpp \
+	dat/providers/registrations.cpp dat/providers/registrations.hpp \
+	dat/api/registry.cpp \
+	dat/providers/status.hpp \
+	dat/api/strerror.cpp \
+	dat/providers/topics.hpp
 
 include dat/cache/Makefile.inc
 

@@ -2,7 +2,7 @@
 #include <cstddef>
 
 #include "dapl/openib/queues.hpp"
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 

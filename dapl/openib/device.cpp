@@ -10,9 +10,9 @@
 #include <climits>
 #include <cstring>
 
-#include "dapl/core/lack.hpp"
 #include "dapl/openib/queues.hpp"
-#include "dat/os/log.hpp"
+#include "dapl/transport/shortage.hpp"
+#include "dat/os/base/log.hpp"
 
 namespace dapple::transport {
 namespace {
@@ -163,7 +163,7 @@ Status Device::cannot(const char* act, int error, DAT_RETURN_SUBTYPE resource) c
   const bool over_limit = resource != DAT_RESOURCE_DEVICE && (error == ENOMEM || error == EPERM) &&
                           getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur != RLIM_INFINITY;
   if (!over_limit) {
-    (void)lack(act, name, error);
+    (void)report_shortage(act, name, error);
   } else if (!limit_explained.exchange(true)) {
     os::log_error(
         "%s: cannot %s: the locked-memory limit (RLIMIT_MEMLOCK) is %llu KiB; raise it with 'ulimit -l "

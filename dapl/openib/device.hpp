@@ -5,10 +5,10 @@
 #include <atomic>
 #include <cstdint>
 
-#include "dapl/core/connector.hpp"
-#include "dapl/core/event_loop.hpp"
 #include "dapl/openib/settings.hpp"
-#include "dat/os/heap.hpp"
+#include "dapl/transport/connector.hpp"
+#include "dapl/transport/event_loop.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 

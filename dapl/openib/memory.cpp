@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "dat/os/heap.hpp"
-#include "dat/os/log.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 namespace {

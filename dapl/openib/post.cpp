@@ -4,7 +4,7 @@
 
 #include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
-#include "dat/os/log.hpp"
+#include "dat/os/base/log.hpp"
 
 namespace dapple::transport {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "dapl/core/data_path.hpp"
 #include "dapl/openib/device.hpp"
+#include "dapl/transport/data_path.hpp"
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>

@@ -5,8 +5,8 @@
 #include <climits>
 #include <initializer_list>
 
-#include "dapl/core/data_path.hpp"
-#include "dat/os/log.hpp"
+#include "dapl/transport/data_path.hpp"
+#include "dat/os/base/log.hpp"
 
 namespace dapple::transport {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "dat/os/environment.hpp"
+#include "dat/os/base/environment.hpp"
 
 namespace dapple::transport {
 

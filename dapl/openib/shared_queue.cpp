@@ -2,7 +2,7 @@
 
 #include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 namespace {

@@ -5,26 +5,26 @@ libdaplshm_la_LINK = $(PROVIDER_LINK) -Wl,--version-script=$(srcdir)/dapl/shm/ex
 EXTRA_libdaplshm_la_DEPENDENCIES = dapl/shm/exports.map
 EXTRA_DIST += dapl/shm/exports.map
 libdaplshm_la_SOURCES = \
-	dapl/shm/channel.cpp dapl/shm/channel.hpp \
-	dapl/shm/completion_queue.cpp dapl/shm/completion_queue.hpp \
-	dapl/shm/copy.hpp \
-	dapl/shm/device.cpp dapl/shm/device.hpp \
-	dapl/shm/direct_copy.cpp \
-	dapl/shm/engine.cpp dapl/shm/engine.hpp \
-	dapl/shm/first_receives.cpp \
-	dapl/shm/keys.cpp dapl/shm/keys.hpp \
-	dapl/shm/lane.hpp \
-	dapl/shm/link.cpp dapl/shm/link.hpp \
-	dapl/shm/listener.cpp \
-	dapl/shm/memory.cpp dapl/shm/memory.hpp \
-	dapl/shm/offers.cpp \
-	dapl/shm/pacing.cpp dapl/shm/pacing.hpp \
-	dapl/shm/peer.cpp dapl/shm/peer.hpp \
-	dapl/shm/protocol.hpp \
-	dapl/shm/queue_pair.cpp dapl/shm/queue_pair.hpp \
-	dapl/shm/requester.cpp \
-	dapl/shm/responder.cpp \
-	dapl/shm/shared_memory.cpp dapl/shm/shared_memory.hpp \
-	dapl/shm/shared_queue.cpp dapl/shm/shared_queue.hpp \
-	dapl/shm/socket.cpp dapl/shm/socket.hpp \
-	dapl/shm/work.cpp dapl/shm/work.hpp
+	dapl/shm/channel/channel.cpp dapl/shm/channel/channel.hpp \
+	dapl/shm/engine/completion_queue.cpp dapl/shm/engine/completion_queue.hpp \
+	dapl/shm/channel/copy.hpp \
+	dapl/shm/engine/device.cpp dapl/shm/engine/device.hpp \
+	dapl/shm/channel/direct_copy.cpp \
+	dapl/shm/engine/engine.cpp dapl/shm/engine/engine.hpp \
+	dapl/shm/engine/first_receives.cpp \
+	dapl/shm/channel/keys.cpp dapl/shm/channel/keys.hpp \
+	dapl/shm/channel/lane.hpp \
+	dapl/shm/connect/link.cpp dapl/shm/connect/link.hpp \
+	dapl/shm/connect/listener.cpp \
+	dapl/shm/engine/memory.cpp dapl/shm/engine/memory.hpp \
+	dapl/shm/engine/offers.cpp \
+	dapl/shm/engine/pacing.cpp dapl/shm/engine/pacing.hpp \
+	dapl/shm/channel/peer.cpp dapl/shm/channel/peer.hpp \
+	dapl/shm/channel/protocol.hpp \
+	dapl/shm/engine/queue_pair.cpp dapl/shm/engine/queue_pair.hpp \
+	dapl/shm/engine/requester.cpp \
+	dapl/shm/engine/responder.cpp \
+	dapl/shm/channel/shared_memory.cpp dapl/shm/channel/shared_memory.hpp \
+	dapl/shm/engine/shared_queue.cpp dapl/shm/engine/shared_queue.hpp \
+	dapl/shm/connect/socket.cpp dapl/shm/connect/socket.hpp \
+	dapl/shm/engine/work.cpp dapl/shm/engine/work.hpp

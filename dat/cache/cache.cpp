@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "dat/os/heap.hpp"
-#include "dat/os/log.hpp"
-#include "dat/os/wait.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/base/wait.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::cache {
 namespace {

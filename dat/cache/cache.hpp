@@ -10,9 +10,9 @@
 #include <cstdint>
 
 #include "dat/cache/ledger.hpp"
-#include "dat/os/lock.hpp"
-#include "dat/os/thread.hpp"
-#include "dat/status.hpp"
+#include "dat/os/base/lock.hpp"
+#include "dat/os/base/thread.hpp"
+#include "dat/providers/status.hpp"
 
 namespace dapple::cache {
 

@@ -1,5 +1,5 @@
 // The functions of dat_cache.h: they check arguments, and take the paths that need only the ledger.
-#include "dat/exported.hpp"
+#include "dat/providers/exported.hpp"
 
 #include <algorithm>
 #include <optional>

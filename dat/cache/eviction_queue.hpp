@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "dat/cache/entry.hpp"
-#include "dat/os/array.hpp"
+#include "dat/os/heap/array.hpp"
 
 namespace dapple::cache {
 

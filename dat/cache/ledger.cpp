@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::cache {
 

@@ -6,8 +6,8 @@
 
 #include "dat/catalog/fabric.hpp"
 #include "dat/config/config.hpp"
-#include "dat/os/address.hpp"
-#include "dat/os/array.hpp"
+#include "dat/os/heap/array.hpp"
+#include "dat/os/host/address.hpp"
 
 namespace dapple::registry {
 

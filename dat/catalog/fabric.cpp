@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "dat/os/file.hpp"
+#include "dat/os/host/file.hpp"
 
 namespace dapple::registry {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <cstddef>
 
-#include "dat/os/address.hpp"
-#include "dat/os/array.hpp"
-#include "dat/os/directory.hpp"
+#include "dat/os/heap/array.hpp"
+#include "dat/os/host/address.hpp"
+#include "dat/os/host/directory.hpp"
 
 namespace dapple::registry {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "dat/config/names.hpp"
-#include "dat/os/parameters.hpp"
+#include "dat/os/host/parameters.hpp"
 
 namespace dapple::registry {
 namespace {

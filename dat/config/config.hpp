@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "dat/os/array.hpp"
+#include "dat/os/heap/array.hpp"
 
 namespace dapple::registry {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "dat/os/array.hpp"
+#include "dat/os/heap/array.hpp"
 
 namespace dapple::registry {
 

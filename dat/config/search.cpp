@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include "dat/config/config.hpp"
-#include "dat/os/environment.hpp"
-#include "dat/os/file.hpp"
-#include "dat/os/log.hpp"
+#include "dat/os/base/environment.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/host/file.hpp"
 
 namespace dapple::registry {
 namespace {

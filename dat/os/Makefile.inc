@@ -3,31 +3,31 @@ noinst_LTLIBRARIES += dat/os/libos.la dat/os/libruntime.la
 dat_os_libos_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 dat_os_libos_la_LINK = $(LIBRARY_LINK)
 dat_os_libos_la_SOURCES = \
-	dat/os/address.cpp dat/os/address.hpp \
-	dat/os/array.hpp \
-	dat/os/cancel.hpp \
-	dat/os/checked_heap.cpp dat/os/checked_heap.hpp \
-	dat/os/clock.cpp dat/os/clock.hpp \
-	dat/os/descriptor.cpp dat/os/descriptor.hpp \
-	dat/os/directory.cpp dat/os/directory.hpp \
-	dat/os/environment.cpp dat/os/environment.hpp \
-	dat/os/file.cpp dat/os/file.hpp \
-	dat/os/heap.cpp dat/os/heap.hpp \
-	dat/os/interfaces.cpp \
-	dat/os/list.hpp \
-	dat/os/lock.cpp dat/os/lock.hpp \
-	dat/os/log.cpp dat/os/log.hpp \
-	dat/os/memory_tools.hpp \
-	dat/os/parameters.hpp \
-	dat/os/resolve.cpp \
-	dat/os/slots.cpp dat/os/slots.hpp \
-	dat/os/thread.cpp dat/os/thread.hpp \
-	dat/os/wait.cpp dat/os/wait.hpp
+	dat/os/host/address.cpp dat/os/host/address.hpp \
+	dat/os/heap/array.hpp \
+	dat/os/base/cancel.hpp \
+	dat/os/heap/checked_heap.cpp dat/os/heap/checked_heap.hpp \
+	dat/os/base/clock.cpp dat/os/base/clock.hpp \
+	dat/os/base/descriptor.cpp dat/os/base/descriptor.hpp \
+	dat/os/host/directory.cpp dat/os/host/directory.hpp \
+	dat/os/base/environment.cpp dat/os/base/environment.hpp \
+	dat/os/host/file.cpp dat/os/host/file.hpp \
+	dat/os/heap/heap.cpp dat/os/heap/heap.hpp \
+	dat/os/host/interfaces.cpp \
+	dat/os/base/list.hpp \
+	dat/os/base/lock.cpp dat/os/base/lock.hpp \
+	dat/os/base/log.cpp dat/os/base/log.hpp \
+	dat/os/heap/memory_tools.hpp \
+	dat/os/host/parameters.hpp \
+	dat/os/host/resolve.cpp \
+	dat/os/heap/slots.cpp dat/os/heap/slots.hpp \
+	dat/os/base/thread.cpp dat/os/base/thread.hpp \
+	dat/os/base/wait.cpp dat/os/base/wait.hpp
 
 # What stands in for libstdc++. It is apart from libos.la so that a program which links that keeps its own new.
 dat_os_libruntime_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 dat_os_libruntime_la_LINK = $(LIBRARY_LINK)
-dat_os_libruntime_la_SOURCES = dat/os/runtime.cpp
+dat_os_libruntime_la_SOURCES = dat/os/heap/runtime.cpp
 
 # Every shared library links these. Its operator new returns null when memory runs out.
 LIBRARY_LIBADD = dat/os/libos.la dat/os/libruntime.la

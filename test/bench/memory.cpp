@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 #include "test/memory/scene.hpp"
 #include "test/support/buffer.hpp"
 

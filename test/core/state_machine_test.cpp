@@ -1,5 +1,5 @@
 // Feeds the connection state machine every order of inputs, beside a model of what its actions do to an endpoint.
-#include "dapl/core/state_machine.hpp"
+#include "dapl/core/endpoint/state_machine.hpp"
 
 #include <gtest/gtest.h>
 

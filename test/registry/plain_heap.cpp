@@ -1,7 +1,7 @@
 // Stands in for the private heap under libFuzzer, whose leak and size checks watch only malloc.
 #include <cstdlib>
 
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::os {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <random>
 
-#include "dapl/shm/protocol.hpp"
+#include "dapl/shm/channel/protocol.hpp"
 #include "test/shm/two_processes.hpp"
 #include "test/support/buffer.hpp"
 #include "test/support/capture.hpp"

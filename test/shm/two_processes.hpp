@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "dapl/shm/protocol.hpp"
+#include "dapl/shm/channel/protocol.hpp"
 #include "test/support/child.hpp"
 #include "test/support/pair.hpp"
 

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <new>
 
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace {
 

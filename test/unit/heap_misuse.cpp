@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace os = dapple::os;
 

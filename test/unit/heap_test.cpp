@@ -1,4 +1,4 @@
-#include "dat/os/heap.hpp"
+#include "dat/os/heap/heap.hpp"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
@@ -12,8 +12,8 @@
 #include <thread>
 #include <vector>
 
-#include "dat/os/array.hpp"
-#include "dat/os/slots.hpp"
+#include "dat/os/heap/array.hpp"
+#include "dat/os/heap/slots.hpp"
 #include "test/memory/footprint.hpp"
 #include "test/support/buffer.hpp"
 #include "test/support/capture.hpp"

@@ -11,14 +11,14 @@
 #include <fstream>
 #include <thread>
 
-#include "dat/os/address.hpp"
-#include "dat/os/environment.hpp"
-#include "dat/os/file.hpp"
-#include "dat/os/list.hpp"
-#include "dat/os/lock.hpp"
-#include "dat/os/log.hpp"
-#include "dat/os/thread.hpp"
-#include "dat/os/wait.hpp"
+#include "dat/os/base/environment.hpp"
+#include "dat/os/base/list.hpp"
+#include "dat/os/base/lock.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/base/thread.hpp"
+#include "dat/os/base/wait.hpp"
+#include "dat/os/host/address.hpp"
+#include "dat/os/host/file.hpp"
 #include "test/support/capture.hpp"
 #include "test/support/child.hpp"
 #include "test/support/result.hpp"

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "dapl/core/connector.hpp"
 #include "dapl/openib/device.hpp"
 #include "dapl/openib/queues.hpp"
-#include "dat/os/list.hpp"
+#include "dapl/transport/connector.hpp"
+#include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
 

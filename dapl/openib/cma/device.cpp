@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "dapl/openib/cma/cma.hpp"
-#include "dat/os/heap.hpp"
-#include "dat/os/log.hpp"
-#include "dat/os/parameters.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/heap/heap.hpp"
+#include "dat/os/host/parameters.hpp"
 
 namespace dapple::transport {
 

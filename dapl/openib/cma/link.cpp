@@ -3,8 +3,8 @@
 #include <cerrno>
 
 #include "dapl/openib/cma/cma.hpp"
-#include "dat/os/heap.hpp"
-#include "dat/os/log.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 namespace {

@@ -7,9 +7,9 @@
 #include <memory>
 #include <span>
 
-#include "dat/os/array.hpp"
-#include "dat/os/log.hpp"
-#include "dat/os/parameters.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/heap/array.hpp"
+#include "dat/os/host/parameters.hpp"
 
 namespace dapple::transport {
 namespace {

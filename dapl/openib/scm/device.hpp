@@ -6,7 +6,7 @@
 #include "dapl/openib/device.hpp"
 #include "dapl/openib/scm/removal_watch.hpp"
 #include "dapl/openib/scm/wire.hpp"
-#include "dat/os/list.hpp"
+#include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
 

@@ -9,8 +9,8 @@
 
 #include "dapl/openib/scm/listener.hpp"
 #include "dapl/openib/scm/path.hpp"
-#include "dat/os/heap.hpp"
-#include "dat/os/log.hpp"
+#include "dat/os/base/log.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
 

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-#include "dapl/core/connector.hpp"
 #include "dapl/openib/queues.hpp"
 #include "dapl/openib/scm/device.hpp"
 #include "dapl/openib/scm/wire.hpp"
-#include "dat/os/descriptor.hpp"
-#include "dat/os/list.hpp"
+#include "dapl/transport/connector.hpp"
+#include "dat/os/base/descriptor.hpp"
+#include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
 

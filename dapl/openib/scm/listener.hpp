@@ -1,10 +1,10 @@
 #pragma once
 
-#include "dapl/core/connector.hpp"
-#include "dapl/core/listening_socket.hpp"
 #include "dapl/openib/scm/device.hpp"
 #include "dapl/openib/scm/link.hpp"
-#include "dat/os/list.hpp"
+#include "dapl/transport/connector.hpp"
+#include "dapl/transport/listening_socket.hpp"
+#include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
 

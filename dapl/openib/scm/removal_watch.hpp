@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
-#include "dapl/core/event_loop.hpp"
-#include "dat/os/descriptor.hpp"
+#include "dapl/transport/event_loop.hpp"
+#include "dat/os/base/descriptor.hpp"
 
 namespace dapple::transport {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "dat/os/address.hpp"
+#include "dat/os/host/address.hpp"
 
 namespace dapple::wire {
 

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <dat2/udat.h>
+
+#include <dat2/dat_ib_extensions.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "dapl/core/events/event_queue.hpp"
+#include "dapl/core/object/object.hpp"
+#include "dapl/transport/data_path.hpp"
+#include "dapl/transport/event_loop.hpp"
+#include "dat/os/base/lock.hpp"
+#include "dat/os/base/wait.hpp"
+
+namespace dapple {
+
+class Cno;
+
+// An event dispatcher. Its events are, oldest first: those in `events_`, the rest of the last batch of completions, and
+// whatever the completion queue holds. A plain completion goes straight from the batch to the consumer; anything else
+// is first absorbed into `events_`.
+//
+// Its lock guards all that, and the completion side of each work queue that feeds it. It is taken after a work queue's
+// lock, and before an SRQ's, a CNO's or the memory lock.
+class Evd : public Object {
+ public:
+  static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_EVD;
+  static constexpr Status kInvalid{DAT_INVALID_HANDLE};
+
+  // Holds the lock, and on release wakes whoever the events pushed meanwhile should wake.
+  class [[nodiscard]] Locked {
+   public:
+    explicit Locked(Evd& evd) : evd_(evd) { evd_.lock_.lock(); }
+    Locked(const Locked&) = delete;
+    Locked& operator=(const Locked&) = delete;
+    ~Locked() { evd_.announce_and_unlock(); }
+
+   private:
+    Evd& evd_;
+  };
+
+  // What a work queue that feeds the EVD is like.
+  struct Stream {
+    bool requests;
+    unsigned flags;  // The endpoint's completion flags for that direction.
+  };
+
+  Evd(Ia& ia, DAT_COUNT length, DAT_EVD_FLAGS flags);
+
+  static Status create(Ia& ia, DAT_COUNT length, DAT_CNO_HANDLE cno, DAT_EVD_FLAGS flags, DAT_EVD_HANDLE* handle);
+  Status query(DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM* result);
+  Status resize(DAT_COUNT length);
+  Status modify_cno(DAT_CNO_HANDLE handle);
+  Status enable() { return set_enabled(true); }
+  Status disable() { return set_enabled(false); }
+  Status set_unwaitable() { return set_waitable(false); }
+  Status clear_unwaitable() { return set_waitable(true); }
+  Status free();
+  void destroy();
+  void abort_waiter();
+  void on_device_lost();
+  std::uint64_t read_counter(int counter, bool reset);
+
+  // These need no control lock.
+  Status dequeue(DAT_EVENT* event);
+  Status wait(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT* event, DAT_COUNT* left);
+  Status post_software(const DAT_EVENT* event);
+
+  // For event sources, under the control lock.
+  bool takes(unsigned flags) const { return (flags_ & flags) != 0; }
+  transport::CompletionQueue* completions() const { return completions_; }
+  int completion_entries() const { return completion_entries_; }
+  void add_source() { ++sources_; }
+  void remove_source() { --sources_; }
+  void add_stream(Stream stream) { count_stream(stream, 1); }
+  void remove_stream(Stream stream) { count_stream(stream, -1); }
+  // Between these the adapter's thread absorbs completions as they come. They nest.
+  Status watch();
+  void unwatch();
+  void post(const DAT_EVENT& event);
+
+  // For event sources, from any thread.
+  void post_async(const DAT_EVENT& event);
+  bool full();
+  // Absorbs every completion so far.
+  void drain();
+
+  // Under the lock.
+  void push(const DAT_EVENT& event, bool waking);
+  void absorb();
+  const EventQueue& events() const { return events_; }
+  std::uint32_t length() const { return length_; }
+
+ private:
+  static constexpr int kBatch = 16;
+
+  // Why a dequeue cannot take its short cut.
+  enum Obstacle : std::uint32_t {
+    kQueued = 1,
+    kNoCompletions = 2,
+    kWatched = 4,
+    kWaitedOn = 8,
+    kUnwaitable = 16,
+    kDead = 32,
+    kBatched = 64,
+  };
+
+  Status open(DAT_CNO_HANDLE cno);
+  Status set_enabled(bool enabled);
+  Status set_waitable(bool waitable);
+  void count_stream(Stream stream, int change);
+  Status size_completions(std::uint32_t length, int request_streams);
+  void refuse_requests();
+  void release_resources();
+  void on_readable(std::uint32_t events);
+  void on_overrun();
+  void report_overflow();
+  void wake_late();
+
+  // Under the lock.
+  bool has(Obstacle obstacle) const { return (obstacles_ & obstacle) != 0; }
+  void set(Obstacle obstacle, bool present) { obstacles_ = present ? obstacles_ | obstacle : obstacles_ & ~obstacle; }
+  bool solicited_only() const { return streams_ != 0 && solicited_streams_ == streams_; }
+  void begin_batch(int count);
+  void arm();
+  void collect();
+  void pop(DAT_EVENT& event);
+  void note_overflow();
+  void nudge_waiter();
+  void announce_and_unlock();
+  Status found_and_unlock();
+
+  // Entered with the lock, which they release.
+  [[gnu::noinline]] Status dequeue_queued(DAT_EVENT& event);
+  [[gnu::noinline]] Status wait_queued(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT& event, DAT_COUNT& left);
+  Status check_wait(DAT_COUNT threshold) const;
+  Status block(os::Deadline deadline);
+  bool wait_is_over() const;
+  void linger(os::Deadline deadline);
+  os::Woken sleep(os::Deadline deadline, const os::NoCancel& no_cancel);
+  void end_wait();
+
+  os::SpinLock lock_;
+  std::uint32_t obstacles_ = kNoCompletions;
+  transport::CompletionQueue* completions_ = nullptr;
+  const transport::Completion* next_ = batch_;
+  const transport::Completion* end_ = batch_;
+  std::uint64_t counters_[DCNT_EVD_ALL_COUNTERS] = {};
+  transport::Completion batch_[kBatch];
+  EventQueue events_;
+  std::uint32_t length_;
+  const DAT_EVD_FLAGS flags_;
+  bool enabled_ = true;
+  bool overflowed_ = false;
+  bool device_lost_ = false;
+  bool news_ = false;  // A waking event has come that nobody has been told of.
+  int streams_ = 0;
+  int request_streams_ = 0;
+  int solicited_streams_ = 0;
+  int selective_streams_ = 0;  // Those of which some events wake nobody.
+  Cno* cno_ = nullptr;
+
+  // The one blocked waiter.
+  std::uint32_t threshold_ = 0;
+  bool asleep_ = false;
+  bool evicted_ = false;
+  os::Signal wake_;
+  std::atomic<std::uint32_t> waits_ended_{0};
+
+  // The control lock guards these.
+  int sources_ = 0;
+  int watchers_ = 0;
+  int completion_entries_ = 0;
+  Watch watch_;
+  Task overflow_;
+  Task late_wake_;
+};
+
+}  // namespace dapple

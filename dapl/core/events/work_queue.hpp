@@ -1,0 +1,147 @@
+#pragma once
+
+#include <dat2/udat.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "dapl/core/events/event_queue.hpp"
+#include "dapl/core/events/operation.hpp"
+#include "dapl/transport/data_path.hpp"
+#include "dat/os/base/lock.hpp"
+#include "dat/os/heap/array.hpp"
+
+namespace dapple {
+
+class Endpoint;
+class Evd;
+
+// One direction of an endpoint: a ring of its outstanding operations. Posters move the tail under this queue's lock,
+// and completions move the head under the EVD's. Completions come in order, so one also finishes the suppressed
+// requests before it. After a failure the transport's flushes are ignored: flush() completes the rest, so that each
+// operation completes exactly once, in order, and after the connection event.
+class WorkQueue {
+ public:
+  enum class Gate : std::uint8_t { closed, backlog, open, flushing };
+
+  struct Fault {
+    std::uint16_t kind = 0;
+    const char* cause = nullptr;  // Null if the consumer's operations were only flushed.
+  };
+
+  using Ring = os::Array<Operation>;
+
+  WorkQueue(Endpoint& owner, bool receives) : received_mask_(receives ? UINT32_MAX : 0), owner_(owner) {}
+
+  [[nodiscard]] static bool make_ring(int depth, Ring& ring) {
+    return ring.resize(static_cast<std::size_t>(depth) + 1);
+  }
+
+  // The short path of a dequeue. Returns false, having done nothing, if the completion needs complete().
+  static bool complete_plainly(const transport::Completion& completion, DAT_EVD_HANDLE evd, DAT_EVENT& event) {
+    constexpr std::uint32_t kExtras = transport::Completion::kWithImmediate | transport::Completion::kWithInvalidate;
+    Operation& operation = Operation::of(completion);
+    if (((completion.flags & kExtras) | completion.status | operation.treatment) != 0) return false;
+    WorkQueue& queue = *operation.queue;
+    if (queue.diversions_ != 0) return false;
+    const std::uint32_t length = (completion.length & queue.received_mask_) | operation.length;
+    event.event_number = DAT_DTO_COMPLETION_EVENT;
+    event.evd_handle = evd;
+    DAT_DTO_COMPLETION_EVENT_DATA& data = event.event_data.dto_completion_event_data;
+    static_assert(offsetof(Operation, cookie) == offsetof(DAT_DTO_COMPLETION_EVENT_DATA, user_cookie));
+    data.operation = static_cast<DAT_DTOS>(operation.kind);
+    std::memcpy(&data, &operation, sizeof operation.subject + sizeof operation.cookie);
+    data.status = DAT_DTO_SUCCESS;
+    data.transfered_length = length;
+    data.rmr_context = 0;
+    ++queue.plain_count;
+    queue.plain_bytes += length;
+    queue.head_.store(&operation, std::memory_order_release);
+    return true;
+  }
+
+  os::SpinLock& lock() { return lock_; }
+
+  // Under this queue's lock.
+
+  // Starts afresh. Nothing is outstanding, and the transport holds no completion for this queue.
+  void install(Ring ring, Evd* evd);
+  Gate gate() const { return gate_; }
+  // `direct` lets plain posts take their short path.
+  void set_gate(Gate gate, bool direct = false) {
+    gate_ = gate;
+    direct_ = direct;
+  }
+  bool direct() const { return direct_; }
+  bool full() const {
+    const Operation* head = head_.load(std::memory_order_acquire);
+    return head == tail_;
+  }
+  // As full(), after a look for completions.
+  bool still_full();
+  // The place for a new operation, which counts as outstanding from here on.
+  Operation& push() { return *std::exchange(tail_, after(tail_)); }
+  // Takes that back, if the transport refused it.
+  Operation& pop();
+  // Whether a suppressed request must ask for a completion all the same, so that the ring keeps being emptied.
+  bool due_for_report();
+  // Posts a marker if that is the only way to learn when the last request has finished.
+  void chase_last_request(transport::QueuePair& pair);
+  bool has_unreported() const;
+  // Counts the unreported requests at the head as finished.
+  void forget_unreported();
+  void flush();
+  void flush(const Operation& operation);
+  int outstanding() const;
+  // From here on the owner hears when the queue is empty. The gate is closed.
+  void report_when_empty();
+
+  // Under the EVD's lock.
+  void complete(Operation& operation, const transport::Completion& completion);
+  // `operation` is a copy of a shared buffer's.
+  void complete_shared(const Operation& operation, const transport::Completion& completion);
+
+  // These take the EVD's lock.
+  void drain();
+  void release_held();
+  // Whether it has failed, and how.
+  bool failed(Fault& fault);
+
+  Evd* evd() const { return evd_; }
+
+  // The EVD's lock guards these.
+  std::uint64_t plain_count = 0;
+  std::uint64_t plain_bytes = 0;
+
+ private:
+  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kEmptying = 4 };
+
+  Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_ : operation + 1; }
+  Operation* before(Operation* operation) const { return (operation == begin_ ? end_ : operation) - 1; }
+  void succeed(const Operation& operation, const transport::Completion& completion);
+  void fail(const Operation& operation, const transport::Failure& failure);
+  void deliver(const DAT_EVENT& event, bool waking);
+  void vacate(Operation& operation, bool succeeded);
+
+  os::SpinLock lock_;
+  Gate gate_ = Gate::closed;
+  bool direct_ = false;
+  std::uint8_t diversions_ = 0;  // The EVD's lock guards it, and held_ and fault_.
+  const std::uint32_t received_mask_;
+  int suppressed_run_ = 0;
+  Operation* tail_ = nullptr;              // The next to be posted.
+  std::atomic<Operation*> head_{nullptr};  // The last that has finished.
+  Operation* begin_ = nullptr;
+  Operation* end_ = nullptr;
+  Ring ring_;
+  Endpoint& owner_;
+  Evd* evd_ = nullptr;
+  Operation marker_{};  // Its subject, once it is posted, is the last operation before it.
+  EventQueue held_;     // What has completed before ESTABLISHED was queued.
+  Fault fault_;
+};
+
+}  // namespace dapple

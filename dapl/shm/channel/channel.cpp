@@ -1,0 +1,37 @@
+#include "dapl/shm/channel/channel.hpp"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <utility>
+
+namespace dapple::transport {
+
+void Channel::exchange(Attachment& attachment) {
+  std::swap(attached_, attachment);
+  auto* memory = attached_.memory.as<ChannelMemory>();
+  if (memory == nullptr) return;
+  const Role other = attached_.role == kActive ? kPassive : kActive;
+  ours_ = &memory->sides[attached_.role];
+  theirs_ = &memory->sides[other];
+  requests_out.attach(*memory, kRequestLane, attached_.role);
+  replies_out.attach(*memory, kReplyLane, attached_.role);
+  requests_in.attach(*memory, kRequestLane, other);
+  replies_in.attach(*memory, kReplyLane, other);
+}
+
+void Channel::announce() const {
+  const std::uint32_t bit = attached_.peer.pair % kBoardBits;
+  attached_.directory->board().words[bit / 64].fetch_or(std::uint64_t{1} << (bit % 64));
+  if (attached_.directory->bulletin().wants_doorbell.load() != 0) ring();
+}
+
+// A failure needs no answer: a full socket will wake the peer anyway, and the link notices a closed one.
+void Channel::ring() const {
+  if (theirs_->attention.rung.exchange(1) != 0) return;
+  const char doorbell = 0;
+  syscall(SYS_sendto, attached_.socket, &doorbell, sizeof doorbell, MSG_DONTWAIT | MSG_NOSIGNAL, nullptr, 0);
+}
+
+}  // namespace dapple::transport

@@ -1,0 +1,224 @@
+// Everything that two processes share: the greetings on their socket, and the layout of their shared memory. A change
+// here needs a new kVersion, and a release keeps speaking the older ones.
+//
+// Whatever is read from shared memory may be garbage and may change at any time: copy it once, then check the copy.
+// Fresh memory is all zeros, which is the right initial state of every structure.
+#pragma once
+
+#include <sys/uio.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "dapl/transport/connector.hpp"
+#include "dat/os/host/address.hpp"
+
+namespace dapple::transport {
+
+inline constexpr std::uint32_t kMagic = 0x4d485344;
+inline constexpr std::uint16_t kVersion = 1;
+
+// Processors fetch cache lines in pairs, so what is written from different cores lies this far apart.
+inline constexpr std::size_t kApart = 128;
+// What is mapped or released separately begins at a multiple of the largest page size.
+inline constexpr std::size_t kLargestPage = 64 << 10;
+
+// The socket. A message of one byte is a doorbell, and any other is a greeting.
+
+struct Identity {
+  std::uint32_t domain;
+  std::uint32_t pair;
+};
+
+struct Greeting {
+  // A request brings its adapter's Directory, and an accept brings that and the ChannelMemory.
+  enum class Step : std::uint16_t { request, accept, reject, ready };
+
+  std::uint32_t magic = kMagic;
+  // A request names the newest version that its sender speaks, and the answer the one that both will use. Later
+  // versions keep these fields and may add more.
+  std::uint16_t version = kVersion;
+  Step step = Step::request;
+  Identity identity{};
+  os::Address address{};
+  std::uint32_t size = 0;
+  std::byte data[kMostPrivateData]{};
+};
+static_assert(sizeof(Greeting) == 304);
+
+// An adapter's directory, shared with all its peers
+
+// What a key allows. The key is stored last and cleared first.
+struct Grant {
+  std::uint64_t address;
+  std::uint64_t length;
+  std::uint32_t domain;
+  std::uint32_t pair;  // Zero for any of the domain.
+  std::uint32_t rights;
+  std::uint32_t key;  // Its index, above kGenerationBits that count the index's uses. Zero is no key.
+};
+
+inline constexpr unsigned kGenerationBits = 14;
+inline constexpr std::uint32_t kGrants = 1U << (32 - kGenerationBits);
+
+// A peer sets bit `pair % kBoardBits` when it has news for a pair that is not watched. Any peer could clear it again,
+// so the board only saves time.
+inline constexpr std::uint32_t kBoardBits = 512;
+struct Board {
+  std::atomic<std::uint64_t> words[kBoardBits / 64];
+};
+
+// Peers map this part read-only.
+struct Bulletin {
+  std::atomic<std::uint32_t> wants_doorbell;  // Nobody may look at the board soon.
+  alignas(kApart) Grant grants[kGrants];
+};
+
+struct Directory {
+  Board board;
+  std::byte gap[kLargestPage - sizeof(Board)];
+  Bulletin bulletin;
+};
+static_assert(offsetof(Directory, bulletin) == kLargestPage);
+
+// A connection's memory
+
+// A completion's status, and what a side that has halted tells the other.
+enum class Outcome : std::uint32_t {
+  success,
+  flushed,
+  too_long,
+  local_key,
+  remote_key,
+  remote_too_long,
+  remote_receive,
+  invalidation,
+  peer_failed,
+  corrupt,
+};
+
+enum class Kind : std::uint8_t {
+  send,
+  write,
+  read,
+  fetch_add,
+  compare_swap,
+  // In the reply lane:
+  answer,    // To the oldest read or atomic.
+  declined,  // The bytes of an offer that its receiver could not fetch.
+};
+
+// Every packet of a message carries the message's header.
+struct Header {
+  static constexpr std::uint8_t kSolicited = 1;
+  static constexpr std::uint8_t kImmediate = 2;
+  static constexpr std::uint8_t kInvalidate = 4;
+  static constexpr std::uint8_t kOffer = 8;    // The only packet; its payload is an Offer.
+  static constexpr std::uint8_t kStream = 16;  // Many packets before this one were not yet known to be consumed.
+
+  Kind kind;
+  std::uint8_t flags;
+  std::uint16_t size;  // Of this packet's payload.
+  std::uint32_t length;
+  std::uint32_t key;
+  std::uint32_t immediate;
+  std::uint64_t address;
+};
+
+struct Operands {
+  std::uint64_t operand;
+  std::uint64_t swap;
+};
+
+inline constexpr std::uint32_t kLastWord = 8;
+
+// Where the receiver may fetch a long message from.
+struct Offer {
+  std::uint64_t address;
+  std::uint64_t key;
+  std::byte last_word[kLastWord];
+};
+
+inline constexpr std::uint32_t kCells = 64;
+inline constexpr std::uint32_t kCellPayload = 32;
+inline constexpr std::uint32_t kBulkSize = 256 << 10;
+inline constexpr std::uint32_t kLargestPayload = 32 << 10;
+
+// One packet in one cache line.
+struct alignas(64) Cell {
+  std::atomic<std::uint32_t> lap;  // Stored last: how often this cell has been written.
+  std::uint32_t consumed;          // A copy of the writer's Report::requests_consumed, or something newer.
+  Header header;
+  union {
+    std::byte payload[kCellPayload];
+    std::uint32_t bulk_offset;  // Of a larger payload.
+  };
+};
+static_assert(sizeof(Cell) == 64);
+
+// The receiver of an offer asks the sender to copy a part of it meanwhile, or to put the rest in the reply lane.
+struct Chore {
+  enum State : std::uint32_t { kNone, kWanted, kTaken, kDone, kGivenBack, kDeclined };
+
+  struct Terms {
+    std::uint32_t position;  // Of the offer's cell.
+    std::uint32_t offset;    // In the message.
+    std::uint32_t size;
+    std::uint32_t key;
+    std::uint64_t address;  // Where the message begins at the receiver.
+  };
+
+  std::atomic<std::uint32_t> state;
+  Terms terms;
+};
+
+struct alignas(kApart) Report {
+  std::atomic<std::uint32_t> requests_consumed;
+  std::atomic<std::uint32_t> replies_consumed;
+  Chore chore;
+};
+
+// Seldom written, so the other side finds it in its own cache.
+struct alignas(kApart) Attention {
+  std::atomic<std::uint32_t> watched;  // This side looks at the connection by itself.
+  std::atomic<std::uint32_t> rung;     // A doorbell is on its way to this side.
+  // Success until this side halts. Then its report is final, and this is the fate of the first request not consumed.
+  std::atomic<Outcome> verdict;
+};
+
+// This side's copy to or from the other's memory. The kernel reads `range` from here, so the other side can revoke
+// a copy that has passed its checks but has not begun.
+struct alignas(kApart) Access {
+  std::atomic<std::uint64_t> mark;  // The key, with its complement above it.
+  union {
+    iovec range;
+    std::uint64_t words[2];
+  };
+};
+
+enum Lane : unsigned { kRequestLane, kReplyLane, kLanes };
+enum Role : unsigned { kActive, kPassive, kRoles };
+
+// How many cells a lane's writer has written. It is a hint, which is read only while packets come in a stream.
+struct alignas(kApart) Tally {
+  std::atomic<std::uint32_t> written;
+};
+
+struct Side {
+  Tally tallies[kLanes];
+  Report report;
+  Attention attention;
+  Access access;
+};
+
+// Each index names the side that writes.
+struct ChannelMemory {
+  Side sides[kRoles];
+  Cell cells[kLanes][kRoles][kCells];
+  std::byte gap[kLargestPage - sizeof sides - sizeof cells];
+  std::byte bulk[kLanes][kRoles][kBulkSize];
+};
+static_assert(offsetof(ChannelMemory, bulk) == kLargestPage);
+
+}  // namespace dapple::transport

@@ -1,0 +1,203 @@
+#include "dapl/shm/engine/engine.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "dapl/shm/engine/queue_pair.hpp"
+
+namespace dapple::transport {
+namespace {
+
+// So many polls within kBurst make the engine watchful, and so many in each tick keep it so. A consumer that polls only
+// now and then is better served by doorbells.
+constexpr std::uint32_t kKeenPolls = 32;
+constexpr os::Microseconds kBurst = 200;
+constexpr os::Microseconds kTick = 2 * os::kMillisecond;
+// A pair with fewer messages in a tick makes room for another.
+constexpr std::uint32_t kBusyMessages = 8;
+constexpr std::uint32_t kTicksPerSweep = 64;
+constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
+
+}  // namespace
+
+void Engine::start(Directory& directory) {
+  directory_ = &directory;
+  publish_doorbell_wish();
+}
+
+std::uint32_t Engine::add(QueuePair& pair) {
+  const auto is_taken = [&](std::uint32_t number) {
+    for (const QueuePair& other : by_bit_[number % kBoardBits]) {
+      if (other.identity().pair == number) return true;
+    }
+    return number == 0;
+  };
+  while (is_taken(++last_number_)) {
+  }
+  by_bit_[last_number_ % kBoardBits].push_back(pair);
+  return last_number_;
+}
+
+void Engine::attach(QueuePair& pair) { attached_.push_back(pair); }
+
+void Engine::detach(QueuePair& pair) {
+  if (pair.watched()) forget_watched(pair);
+  attached_.remove(pair);
+  unfinished_.remove(pair);
+  swollen_.remove(pair);
+}
+
+void Engine::poll() {
+  if (++polls_ == kKeenPolls) [[unlikely]] {
+    count_polls();
+  }
+  for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->poll();
+  std::uint64_t announced = 0;
+#pragma GCC unroll 8
+  for (const auto& word : directory_->board.words) announced |= word.load(std::memory_order_relaxed);
+  if (announced != 0) read_board();
+  if (!unfinished_.empty()) [[unlikely]] {
+    continue_unfinished();
+  }
+  if (!holding_.empty()) [[unlikely]] {
+    release_holds_of_caller();
+  }
+}
+
+void Engine::count_polls() {
+  if (watchful_) return;
+  const os::Microseconds now = os::now();
+  polls_ = 0;
+  if (now - std::exchange(counting_since_, now) > kBurst) return;
+  watchful_ = true;
+  publish_doorbell_wish();
+  errands_.schedule();
+}
+
+void Engine::catch_up() {
+  for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->advance();
+  read_board();
+}
+
+template <typename Visit>
+void Engine::for_each_announced(std::uint32_t word, std::uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) {
+    for (QueuePair& pair : by_bit_[word * 64 + static_cast<std::uint32_t>(std::countr_zero(bits))]) visit(pair);
+  }
+}
+
+void Engine::read_board() {
+  for (std::uint32_t word = 0; word < kBoardBits / 64; ++word) {
+    const std::uint64_t seen = directory_->board.words[word].load();
+    if (seen == 0) continue;
+    for_each_announced(word, seen, [](const QueuePair& pair) {
+      if (pair.running()) pair.channel().prefetch();
+    });
+    for_each_announced(word, directory_->board.words[word].exchange(0), [this](QueuePair& pair) {
+      pair.advance();
+      reconsider(pair);
+    });
+  }
+}
+
+void Engine::on_armed() {
+  ++armed_queues_;
+  publish_doorbell_wish();
+  for (std::uint32_t i = watched_count_; i-- != 0;) reconsider(*watched_[i]);
+  read_board();
+}
+
+void Engine::on_disarmed() {
+  --armed_queues_;
+  publish_doorbell_wish();
+}
+
+void Engine::publish_doorbell_wish() {
+  directory_->bulletin.wants_doorbell.store(!watchful_ || armed_queues_ != 0 ? 1 : 0);
+}
+
+void Engine::reconsider(QueuePair& pair) {
+  if (pair.watched()) {
+    if (pair.awaited()) unwatch(pair);
+  } else if (watchful_ && watched_count_ < kMostWatched && pair.running() && !pair.awaited()) {
+    watched_[watched_count_++] = &pair;
+    pair.set_watched(true);
+  }
+}
+
+void Engine::unwatch(QueuePair& pair) {
+  forget_watched(pair);
+  pair.advance();
+}
+
+void Engine::forget_watched(QueuePair& pair) {
+  QueuePair** place = std::find(watched_, watched_ + watched_count_, &pair);
+  *place = watched_[--watched_count_];
+  pair.set_watched(false);
+}
+
+void Engine::continue_later(QueuePair& pair) {
+  // A watched pair is looked at anyway.
+  if (pair.watched() || pair.os::ListNode<Unfinished>::listed()) return;
+  unfinished_.push_back(pair);
+  errands_.schedule();
+}
+
+void Engine::continue_unfinished() {
+  QueuePair& pair = *unfinished_.pop_front();
+  pair.advance();
+  reconsider(pair);
+}
+
+void Engine::trim_later(QueuePair& pair) {
+  if (pair.os::ListNode<Swollen>::listed()) return;
+  if (swollen_.empty()) errands_.schedule();
+  swollen_.push_back(pair);
+}
+
+void Engine::await_copies(std::uint32_t key) {
+  for (const QueuePair& pair : attached_) pair.channel().await_copy(key);
+}
+
+void Engine::run_errands() {
+  const os::Guard guard(lock_);
+  if (!unfinished_.empty()) continue_unfinished();
+  if (!unfinished_.empty()) errands_.schedule();
+  if (watchful_ && !tick_.listed()) tick_.start(loop_, kTick);
+  if (!swollen_.empty() && !trim_.listed()) trim_.start(loop_, kTrimPeriod);
+  start_release_timer();
+}
+
+void Engine::tick() {
+  // The holder is at work, and may be waiting for this very core.
+  if (!lock_.try_lock()) return tick_.start(loop_, kTick);
+  stand_in();
+  lock_.unlock();
+}
+
+void Engine::stand_in() {
+  watchful_ = std::exchange(polls_, 0) >= kKeenPolls;
+  if (watchful_) {
+    tick_.start(loop_, kTick);
+  } else {
+    publish_doorbell_wish();
+  }
+  for (std::uint32_t i = watched_count_; i-- != 0;) {
+    if (watched_[i]->take_message_count() < kBusyMessages || !watchful_) unwatch(*watched_[i]);
+  }
+  catch_up();
+  // One peer may have wiped another's announcement from the board.
+  if (!watchful_ || ++ticks_ % kTicksPerSweep == 0) {
+    for (QueuePair& pair : attached_) pair.advance();
+  }
+}
+
+void Engine::trim() {
+  const os::Guard guard(lock_);
+  for (QueuePair& pair : swollen_) {
+    if (!pair.trim()) swollen_.remove(pair);
+  }
+  if (!swollen_.empty()) trim_.start(loop_, kTrimPeriod);
+}
+
+}  // namespace dapple::transport

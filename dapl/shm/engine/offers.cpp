@@ -1,0 +1,158 @@
+// A long message is copied once, and by both cores where both are at hand.
+//
+// The sender only offers it. The receiver fetches it in rounds, and in each asks a sender that is watching to write the
+// first half meanwhile. Whichever side is first to change the chore from kWanted copies that half, so the receiver
+// never waits for a sender that has not begun. The last word travels in the offer, and is placed when all else is
+// there. A receiver that may not copy directly declines, and the sender puts the rest in the reply lane.
+#include <algorithm>
+#include <cstring>
+
+#include "dapl/shm/engine/queue_pair.hpp"
+
+namespace dapple::transport {
+namespace {
+
+// Below this, two copies through the lane cost less than the system call.
+constexpr std::uint32_t kShortestOffer = 48 << 10;
+
+}  // namespace
+
+// The sender
+
+bool QueuePair::is_worth_offering(const Work& work) const {
+  return work.header.length >= kShortestOffer && work.count == 1 && streamed_ == 0 && peer_fetches_ && device_.direct;
+}
+
+QueuePair::Step QueuePair::offer(Work& work) {
+  std::byte* payload = channel_.requests_out.reserve(sizeof(Offer));
+  if (payload == nullptr) return Step::blocked;
+  Offer offer{work.first_segment()->virtual_address, work.first_segment()->lmr_context, {}};
+  copy_word<std::uint64_t>(offer.last_word, bytes_at(offer.address + work.header.length - kLastWord));
+  std::memcpy(payload, &offer, sizeof offer);
+  work.header.flags |= Header::kOffer;
+  channel_.requests_out.publish(work.header, sizeof offer, channel_.requests_in.position());
+  return Step::done;
+}
+
+void QueuePair::do_chore() {
+  Chore& chore = channel_.theirs().report.chore;
+  std::uint32_t state = chore.state.load(std::memory_order_relaxed);
+  if ((state != Chore::kWanted && state != Chore::kDeclined) ||
+      !chore.state.compare_exchange_strong(state, Chore::kTaken)) {
+    return;
+  }
+  const auto terms = snapshot<Chore::Terms>(&chore.terms);
+  Work* work = find_offer(terms);
+  if (work == nullptr) {
+    fail_corrupt();
+  } else if (state == Chore::kDeclined) {
+    peer_fetches_ = false;
+    declined_ = work;
+    declined_offset_ = terms.offset;
+  } else {
+    const DirectCopy copy{
+        DirectCopy::kToPeer, work->segments(), {terms.address, terms.offset + terms.size, terms.key}, 0,
+        terms.offset,        terms.size};
+    const bool done = channel_.direct() && terms.size != 0 &&
+                      allow(work->segments(), work->header.length, kLocalRead) && channel_.copy(copy) == Copied::done;
+    chore.state.store(done ? Chore::kDone : Chore::kGivenBack, std::memory_order_release);
+    channel_.tell();
+    vain_polls_ = 0;
+  }
+}
+
+Work* QueuePair::find_offer(const Chore::Terms& terms) const {
+  for (Work* work = requests_.front(); work != unsent_; work = work->next) {
+    if (work->is_bind || (work->header.flags & Header::kOffer) == 0) continue;
+    if (static_cast<std::uint32_t>(work->end - 1) != terms.position) continue;
+    return std::uint64_t{terms.offset} + terms.size <= work->header.length ? work : nullptr;
+  }
+  return nullptr;
+}
+
+void QueuePair::stream_declined() {
+  Work& work = *declined_;
+  if (!allow(work.segments(), work.header.length, kLocalRead)) {
+    if (&work == requests_.front()) fail_request(Outcome::local_key);
+  } else if (reply(Kind::declined, work.segments(), work.header.length, declined_offset_) == Step::done) {
+    declined_ = nullptr;
+  }
+}
+
+// The receiver
+
+QueuePair::Step QueuePair::accept_offer(const Packet& packet) {
+  using Offered = Arriving::Offered;
+  const std::uint32_t length = arriving_.header.length;
+  if (packet.header.size != sizeof(Offer) || length <= kLastWord) return fail_corrupt();
+  if (arriving_.offered == Offered::declined) {
+    take_replies();
+    if (!running() || arriving_.done != length) return Step::blocked;
+    arriving_.offered = Offered::fetching;
+    channel_.ours().report.chore.state.store(Chore::kNone, std::memory_order_relaxed);
+    return Step::done;
+  }
+
+  const auto offer = snapshot<Offer>(packet.payload);
+  const DAT_LMR_TRIPLET source{offer.address, length, static_cast<std::uint32_t>(offer.key)};
+  if (check_destination() == Step::blocked) return Step::blocked;
+  if (arriving_.offered == Offered::fetching && fetch_round(source) == Step::blocked) return Step::blocked;
+  if (arriving_.offered == Offered::shared && settle_chore(source) == Step::blocked) return Step::blocked;
+  arriving_.done += arriving_.round;
+  if (length - arriving_.done == kLastWord) return place(offer.last_word, kLastWord);
+  device_.engine.continue_later(*this);
+  return Step::blocked;
+}
+
+QueuePair::Step QueuePair::fetch_round(const DAT_LMR_TRIPLET& source) {
+  const std::uint32_t done = arriving_.done;
+  arriving_.round = std::min(source.segment_length - kLastWord - done, kLargestCopy);
+  const std::uint32_t half = arriving_.round / 2 & ~63U;
+  const DAT_LMR_TRIPLET& first = destination().front();
+  const bool share = channel_.direct() && arriving_.round >= kShortestOffer / 2 &&
+                     done + half <= first.segment_length && channel_.is_watched();
+  arriving_.chore = share ? half : 0;
+  if (share) {
+    post_chore(Chore::kWanted, {0, done, half, first.lmr_context, first.virtual_address});
+    arriving_.offered = Arriving::Offered::shared;
+  }
+  const Copied copied = fetch(source, done + arriving_.chore, arriving_.round - arriving_.chore);
+  arriving_.own_part = copied;
+  // A chore has to be settled in any case.
+  return share && running() ? Step::done : conclude(copied);
+}
+
+QueuePair::Step QueuePair::settle_chore(const DAT_LMR_TRIPLET& source) {
+  std::atomic<std::uint32_t>& shared = channel_.ours().report.chore.state;
+  std::uint32_t state = shared.load(std::memory_order_acquire);
+  if (state == Chore::kTaken || !shared.compare_exchange_strong(state, Chore::kNone)) return Step::blocked;
+  arriving_.offered = Arriving::Offered::fetching;
+  if (arriving_.own_part != Copied::done || state == Chore::kDone) return conclude(arriving_.own_part);
+  if (state != Chore::kWanted && state != Chore::kGivenBack) return fail_corrupt();
+  return conclude(fetch(source, arriving_.done, arriving_.chore));
+}
+
+Copied QueuePair::fetch(const DAT_LMR_TRIPLET& source, std::uint32_t offset, std::uint32_t size) {
+  if (!channel_.direct()) return Copied::denied;
+  const Copied copied = channel_.copy({DirectCopy::kFromPeer, destination(), source, kLocalRead, offset, size});
+  // The sender's key has died since the offer.
+  if (copied == Copied::bad_key) halt(Outcome::local_key);
+  return copied;
+}
+
+QueuePair::Step QueuePair::conclude(Copied copied) {
+  if (copied != Copied::denied) return copied == Copied::done ? Step::done : Step::blocked;
+  arriving_.offered = Arriving::Offered::declined;
+  post_chore(Chore::kDeclined, {0, arriving_.done, 0, 0, 0});
+  channel_.tell();
+  return Step::blocked;
+}
+
+void QueuePair::post_chore(Chore::State state, const Chore::Terms& terms) {
+  Chore& chore = channel_.ours().report.chore;
+  chore.terms = terms;
+  chore.terms.position = static_cast<std::uint32_t>(channel_.requests_in.position());
+  chore.state.store(state, std::memory_order_release);
+}
+
+}  // namespace dapple::transport

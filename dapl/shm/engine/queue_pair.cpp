@@ -1,0 +1,165 @@
+// A queue pair's life: from its creation, through its connection, to its halt.
+#include "dapl/shm/engine/queue_pair.hpp"
+
+#include <algorithm>
+
+#include "dat/os/heap/heap.hpp"
+
+namespace dapple::transport {
+namespace {
+
+constexpr std::size_t room_for(int segments) { return static_cast<std::size_t>(segments) * sizeof(DAT_LMR_TRIPLET); }
+
+}  // namespace
+
+QueuePair::QueuePair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed)
+    : device_(domain.device),
+      identity_{domain.number, 0},
+      request_completions_(shape.request_completions),
+      request_pool_(std::max(room_for(shape.request_segments), room_for(1) + kInlineBytes)),
+      receive_completions_(shape.receive_completions),
+      shared_receives_(shape.shared_receives),
+      receive_pool_(room_for(shape.receive_segments)),
+      failed_(failed) {}
+
+Status QueuePair::create(const QueuePairShape& shape) {
+  DAPPLE_TRY(request_pool_.grow(shape.request_depth));
+  if (shared_receives_ == nullptr) DAPPLE_TRY(receive_pool_.grow(shape.receive_depth));
+  const os::Guard guard(device_.engine);
+  identity_.pair = device_.engine.add(*this);
+  return kOk;
+}
+
+QueuePair::~QueuePair() {
+  on_destruction_();
+  detach();
+  failure_.cancel();
+  const os::Guard guard(device_.engine);
+  os::ListNode<OnBoard>::unlist();
+  if (request_completions_ != nullptr) request_completions_->finished.discard(identity_.pair);
+  if (receive_completions_ != nullptr) receive_completions_->finished.discard(identity_.pair);
+}
+
+void QueuePair::attach(Attachment attachment) {
+  const os::Guard guard(device_.engine);
+  channel_.exchange(attachment);
+  channel_.allow_direct(device_.direct);
+  attached_ = true;
+  device_.engine.attach(*this);
+  if (state_ == State::halted) channel_.ours().attention.verdict.store(Outcome::flushed);
+}
+
+void QueuePair::open() {
+  const os::Guard guard(device_.engine);
+  if (state_ == State::idle) state_ = State::running;
+  advance();
+}
+
+void QueuePair::on_doorbell() {
+  const os::Guard guard(device_.engine);
+  if (attached_) channel_.ours().attention.rung.exchange(0);
+  advance();
+}
+
+void QueuePair::stop() {
+  const os::Guard guard(device_.engine);
+  end_hold();
+  advance();
+  halt(Outcome::flushed);
+}
+
+void QueuePair::detach() {
+  on_destruction_ = {};
+  Attachment released;
+  const os::Guard guard(device_.engine);
+  if (!attached_) return;
+  halt(Outcome::flushed);
+  device_.engine.detach(*this);
+  channel_.exchange(released);
+  attached_ = false;
+}
+
+void QueuePair::set_watched(bool watched) {
+  watched_ = watched;
+  messages_ = 0;
+  channel_.ours().attention.watched.store(watched ? 1 : 0, std::memory_order_relaxed);
+  if (!watched) full_fence();
+}
+
+void QueuePair::advance() {
+  if (running() && !requests_.empty()) advance_requests();
+  if (running() && channel_.requests_in.has_batch()) serve_requests();
+  if (running() && (channel_.requests_out.swollen() || channel_.replies_out.swollen()))
+    device_.engine.trim_later(*this);
+}
+
+bool QueuePair::trim() {
+  advance();
+  if (running()) refresh_replies_consumed();
+  const bool requests_flow = channel_.requests_out.trim();
+  return channel_.replies_out.trim() || requests_flow;
+}
+
+void QueuePair::flush() {
+  while (!requests_.empty()) request_completions_->add(requests_.pop_front(), Outcome::flushed);
+  unsent_ = declined_ = nullptr;
+  if (Work* receive = std::exchange(arriving_.receive, nullptr)) receive_completions_->add(*receive, Outcome::flushed);
+  while (!receives_.empty()) receive_completions_->add(receives_.pop_front(), Outcome::flushed);
+}
+
+QueuePair::Step QueuePair::halt(Outcome verdict) {
+  if (std::exchange(state_, State::halted) == State::halted) return Step::blocked;
+  os::ListNode<Starved>::unlist();
+  end_hold();
+  if (attached_) {
+    report_consumed();
+    channel_.ours().attention.verdict.store(verdict);
+    channel_.await_copy(Channel::kAnyKey);
+    // After a plain stop the link closes, and that is news enough.
+    if (verdict != Outcome::flushed) channel_.tell();
+  }
+  flush();
+  return Step::blocked;
+}
+
+// The oldest request fails.
+QueuePair::Step QueuePair::fail_request(Outcome outcome) {
+  request_completions_->add(requests_.pop_front(), outcome);
+  return halt(Outcome::peer_failed);
+}
+
+QueuePair::Step QueuePair::fail_receive(Outcome outcome, Outcome verdict) {
+  receive_completions_->add(*std::exchange(arriving_.receive, nullptr), outcome);
+  return halt(verdict);
+}
+
+QueuePair::Step QueuePair::fail_pair(const char* cause, Outcome verdict) {
+  if (state_ == State::halted) return Step::blocked;
+  failure_cause_ = cause;
+  failure_.schedule();
+  return halt(verdict);
+}
+
+QueuePair::Step QueuePair::fail_corrupt() {
+  return fail_pair(explain(static_cast<std::uint32_t>(Outcome::corrupt)).cause, Outcome::corrupt);
+}
+
+Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed, QueuePair*& pair) {
+  if (shape.datagram) return kNotSupported;
+  os::Owned<QueuePair> made = os::Make<QueuePair>{}(domain, shape, failed);
+  if (made == nullptr) return kNoMemory;
+  DAPPLE_TRY(made->create(shape));
+  pair = made.release();
+  return kOk;
+}
+
+std::uint32_t number(const QueuePair& pair) { return pair.identity().pair; }
+
+void stop(QueuePair& pair) { pair.stop(); }
+
+void destroy(QueuePair* pair) { os::destroy(pair); }
+
+// There are no datagrams, and so no routes.
+void destroy(Route* /*route*/) {}
+
+}  // namespace dapple::transport

@@ -1,0 +1,212 @@
+// One end of a reliable connection. Its two halves are in requester.cpp and responder.cpp, and what they do together
+// for a long message is in offers.cpp. Members need the engine's lock unless they say otherwise.
+//
+// Requests enter the request lane in order and the peer serves them in order, so a send that finds no receive holds up
+// all behind it. A request is finished when the peer has consumed it. Answers have a lane of their own, which is never
+// held up. An RDMA request bypasses the lanes only when nothing before it is unfinished.
+//
+// The core flattens its data path into each entry point, so whatever is not on the shortest path is marked noinline.
+#pragma once
+
+#include <cstdint>
+
+#include "dapl/shm/channel/channel.hpp"
+#include "dapl/shm/engine/completion_queue.hpp"
+#include "dapl/shm/engine/device.hpp"
+#include "dapl/shm/engine/shared_queue.hpp"
+#include "dapl/shm/engine/work.hpp"
+#include "dat/os/base/list.hpp"
+#include "dat/os/base/thread.hpp"
+
+namespace dapple::transport {
+
+struct QueuePair : os::ListNode<OnBoard>,
+                   os::ListNode<Attached>,
+                   os::ListNode<Unfinished>,
+                   os::ListNode<Swollen>,
+                   os::ListNode<Starved>,
+                   os::ListNode<Holding> {
+ public:
+  // With the control lock, and without the engine's
+
+  QueuePair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed);
+  ~QueuePair();
+  Status create(const QueuePairShape& shape);
+  // For the link, until it calls detach().
+  void tell_of_destruction(Callback<> callback) { on_destruction_ = callback; }
+  // From now on the peer may copy directly.
+  void attach(Attachment attachment);
+  // From now on packets flow.
+  void open();
+  void on_doorbell();
+  void stop();
+  void detach();
+
+  // Any thread
+
+  Device& device() const { return device_; }
+  Identity identity() const { return identity_; }
+
+  Status post_receive(std::uint64_t id, Segments segments);
+  Status post_request(const Request& request);
+  Status post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key);
+
+  // For the engine
+
+  bool running() const { return state_ == State::running; }
+  const Channel& channel() const { return channel_; }
+  bool watched() const { return watched_; }
+  void set_watched(bool watched);
+  // Whether news could end somebody's sleep.
+  bool awaited() const {
+    return is_armed(receive_completions_) || (is_armed(request_completions_) && !requests_.empty());
+  }
+  std::uint32_t take_message_count() { return std::exchange(messages_, 0); }
+
+  // Does all that can be done now, or a fair share of it.
+  [[gnu::noinline]] void advance();
+  // The same for a pair that will be polled again soon, and need not look for everything each time.
+  void poll() {
+    if (!running()) return;
+    if (!channel_.requests_in.rests() && channel_.requests_in.has_batch()) serve_requests();
+    if (!requests_.empty() && ++vain_polls_ > patience_) poll_requests();
+  }
+  // Gives idle memory back. Returns whether to call again later.
+  bool trim();
+
+  // first_receives.cpp
+  struct Hold {
+    os::ThreadId poster;
+    os::Microseconds until;
+  };
+  const Hold& hold() const { return hold_; }
+  void end_hold();
+
+ private:
+  enum class State : std::uint8_t { idle, running, halted };
+  // Whether a step is over, or must be tried again.
+  enum class Step : bool { blocked, done };
+
+  // The most that is copied directly in one call, and so without letting go of the lock.
+  static constexpr std::uint32_t kLargestCopy = 1 << 20;
+
+  static bool is_armed(const CompletionQueue* queue) {
+    return queue != nullptr && queue->armed != CompletionQueue::Armed::no;
+  }
+  bool allow(Segments segments, std::uint32_t length, std::uint32_t rights) const {
+    return device_.keys.allow(identity_, segments, length, rights);
+  }
+
+  // queue_pair.cpp. All but the first halt the pair, and return `blocked` for the caller's convenience.
+  [[gnu::cold, gnu::noinline]] void flush();
+  [[gnu::cold, gnu::noinline]] Step halt(Outcome verdict);
+  [[gnu::cold, gnu::noinline]] Step fail_request(Outcome outcome);
+  [[gnu::cold, gnu::noinline]] Step fail_receive(Outcome outcome, Outcome verdict);
+  [[gnu::cold, gnu::noinline]] Step fail_pair(const char* cause, Outcome verdict);
+  [[gnu::cold, gnu::noinline]] Step fail_corrupt();
+  void report_failure() { failed_(failure_cause_); }
+
+  // requester.cpp
+  Work* take_request(std::uint64_t id);
+  bool send_in_one_cell(const Header& header, Segments segments);
+  void enqueue(Work& work);
+  void begin_waiting(Work& work);
+  void follow_up();
+  [[gnu::noinline]] void poll_requests();
+  [[gnu::noinline]] void advance_requests();
+  void note_consumed(std::uint32_t count);
+  void retire_requests();
+  [[gnu::noinline]] void transmit();
+  Step transmit(Work& work);
+  Step stream(Work& work);
+  Step ask(Work& work);
+  [[gnu::noinline]] Step copy_directly(Work& work);
+  [[gnu::noinline]] void take_replies();
+  Step take_answer(const Packet& packet);
+
+  // responder.cpp
+  [[gnu::noinline]] void serve_requests();
+  void report_consumed();
+  bool receive_whole(const Packet& packet);
+  Step serve(const Packet& packet);
+  Step begin_message(const Header& header);
+  Segments destination() const;
+  Step check_destination();
+  Step place(const std::byte* bytes, std::uint32_t size);
+  void end_message();
+  [[gnu::noinline]] Step answer_read(const Header& header);
+  [[gnu::noinline]] Step answer_atomic(const Packet& packet);
+  Step reply(Kind kind, Segments source, std::uint32_t length, std::uint32_t& offset);
+  void refresh_replies_consumed();
+
+  // first_receives.cpp
+  [[gnu::noinline]] bool hold_receive(Work& work);
+
+  // offers.cpp
+  bool is_worth_offering(const Work& work) const;
+  Step offer(Work& work);
+  [[gnu::noinline]] void do_chore();
+  Work* find_offer(const Chore::Terms& terms) const;
+  [[gnu::noinline]] void stream_declined();
+  [[gnu::noinline]] Step accept_offer(const Packet& packet);
+  Step fetch_round(const DAT_LMR_TRIPLET& source);
+  Step settle_chore(const DAT_LMR_TRIPLET& source);
+  Copied fetch(const DAT_LMR_TRIPLET& source, std::uint32_t offset, std::uint32_t size);
+  Step conclude(Copied copied);
+  void post_chore(Chore::State state, const Chore::Terms& terms);
+
+  Device& device_;
+  Identity identity_;
+  State state_ = State::idle;
+  bool watched_ = false;
+  bool attached_ = false;
+  std::uint32_t messages_ = 0;
+
+  // Requests: those before `unsent_` are with the peer.
+  CompletionQueue* request_completions_;
+  WorkPool request_pool_;
+  WorkList requests_;
+  Work* unsent_ = nullptr;
+  std::uint32_t streamed_ = 0;  // Bytes of `unsent_` in the lane.
+  std::uint32_t copied_ = 0;    // Bytes of `unsent_` copied directly.
+  std::uint32_t answered_ = 0;  // Bytes of the oldest request's answer.
+  std::uint32_t answers_due_ = 0;
+  std::uint32_t vain_polls_ = 0;
+  std::uint32_t patience_ = 0;  // Polls before the first look at the peer's report.
+  bool peer_spoke_last_ = false;
+  bool peer_fetches_ = true;  // Until it declines an offer.
+  Work* declined_ = nullptr;
+  std::uint32_t declined_offset_ = 0;
+
+  // Serving the peer.
+  CompletionQueue* receive_completions_;
+  SharedQueue* shared_receives_;
+  WorkPool receive_pool_;
+  WorkList receives_;
+  bool starved_ = false;
+  bool holds_receives_ = true;  // Until the first ones have been let through.
+  struct Arriving {
+    enum class Offered : std::uint8_t { fetching, shared, declined };
+
+    bool begun = false;
+    Offered offered = Offered::fetching;
+    std::uint32_t done = 0;   // Bytes placed, or answered.
+    std::uint32_t round = 0;  // Bytes beyond those that are being fetched,
+    std::uint32_t chore = 0;  // of which the sender is asked to copy the first so many.
+    Copied own_part = Copied::done;
+    Work* receive = nullptr;
+    Header header{};
+    DAT_LMR_TRIPLET range{};  // Of a write.
+  } arriving_;
+
+  Channel channel_;
+
+  WorkList held_receives_;
+  Hold hold_{};
+  Callback<const char*> failed_;
+  Callback<> on_destruction_;
+  const char* failure_cause_ = nullptr;
+  Task failure_{device_.loop, Callback<>::to<&QueuePair::report_failure>(this)};
+};
+
+}  // namespace dapple::transport

@@ -1,0 +1,313 @@
+// The half of a queue pair that carries out its own consumer's requests.
+#include <cstring>
+
+#include "dapl/shm/engine/memory.hpp"
+#include "dapl/shm/engine/queue_pair.hpp"
+
+namespace dapple::transport {
+namespace {
+
+// In a dialogue the peer's next message says that ours was consumed. A look at its report meanwhile would take that
+// cache line from the peer, who would have to wait for it before answering.
+constexpr std::uint32_t kDialoguePatience = 64;
+// A peer that is watching but leaves a request alone for this many polls, and one more for each cache line that it has
+// to copy, has gone on to other things.
+constexpr std::uint32_t kPollsBeforeDoorbell = 1024;
+
+bool carries_data(const Header& header) { return header.kind == Kind::send || header.kind == Kind::write; }
+
+// The bytes of a fenced request may be those that an earlier read has yet to bring.
+bool is_inline(const Work& work) {
+  return carries_data(work.header) && work.header.length <= kInlineBytes && !work.fenced;
+}
+
+Header header_of(const Request& request) {
+  Header header{Kind::send, 0, 0, request.length, request.remote_key, request.immediate, request.remote_address};
+  if ((request.flags & Request::kSolicited) != 0) header.flags = Header::kSolicited;
+  switch (request.opcode) {
+    case Opcode::send_invalidate:
+      header.flags |= Header::kInvalidate;
+      break;
+    case Opcode::write_immediate:
+      header.flags |= Header::kImmediate;
+      [[fallthrough]];
+    case Opcode::write:
+      header.kind = Kind::write;
+      break;
+    case Opcode::read:
+      header.kind = Kind::read;
+      break;
+    case Opcode::fetch_add:
+      header.kind = Kind::fetch_add;
+      break;
+    case Opcode::compare_swap:
+      header.kind = Kind::compare_swap;
+      break;
+    default:
+      break;
+  }
+  return header;
+}
+
+// With no key to say that the consumer's bytes are still there, a request that has to wait needs its own copy.
+[[gnu::noinline]] void keep_bytes(Work& work) {
+  std::byte bytes[kInlineBytes];
+  gather(bytes, work.segments(), 0, work.header.length);
+  void* kept = std::memcpy(work.first_segment() + 1, bytes, work.header.length);
+  *work.first_segment() = {reinterpret_cast<std::uintptr_t>(kept), work.header.length, 0};
+  work.count = 1;
+}
+
+}  // namespace
+
+Status post_request(QueuePair& pair, const Request& request) { return pair.post_request(request); }
+
+Status post_bind(QueuePair& pair, std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
+  return pair.post_bind(id, window, binding, key);
+}
+
+Work* QueuePair::take_request(std::uint64_t id) {
+  Work* work = request_pool_.take();
+  if (work != nullptr) {
+    work->id = id;
+    work->pair = identity_.pair;
+    work->is_bind = work->fenced = work->awaits_answer = false;
+    work->signalled = true;
+  }
+  return work;
+}
+
+Status QueuePair::post_request(const Request& request) {
+  const os::Guard guard(device_.engine);
+  Work* work = take_request(request.id);
+  if (work == nullptr) return kQueueFull;
+  const Header header = header_of(request);
+  work->header = header;
+  work->signalled = (request.flags & Request::kSignalled) != 0;
+  work->fenced = (request.flags & Request::kFence) != 0;
+  if (!work->fenced && send_in_one_cell(header, request.segments)) {
+    work->end = channel_.requests_out.written();
+    begin_waiting(*work);
+    channel_.tell();
+    follow_up();
+    return kOk;
+  }
+  work->operands = {request.operand, request.swap};
+  work->set_segments(request.segments);
+  enqueue(*work);
+  if (unsent_ != nullptr && is_inline(*work)) keep_bytes(*work);
+  return kOk;
+}
+
+Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
+  const os::Guard guard(device_.engine);
+  Work* work = take_request(id);
+  if (work == nullptr) return kQueueFull;
+  work->is_bind = true;
+  key = window.bind(identity_.pair, state_ == State::halted ? Binding{} : binding);
+  enqueue(*work);
+  return kOk;
+}
+
+// A short cut for the commonest request.
+bool QueuePair::send_in_one_cell(const Header& header, Segments segments) {
+  if (header.kind != Kind::send || header.length > kCellPayload || unsent_ != nullptr || !running()) return false;
+  std::byte* payload = channel_.requests_out.reserve(header.length);
+  if (payload == nullptr) return false;
+  gather(payload, segments, 0, header.length);
+  channel_.requests_out.publish(header, header.length, channel_.requests_in.position());
+  return true;
+}
+
+void QueuePair::enqueue(Work& work) {
+  begin_waiting(work);
+  if (unsent_ == nullptr) unsent_ = &work;
+  if (!running()) [[unlikely]] {
+    if (state_ == State::halted) flush();
+    return;
+  }
+  // An RDMA request may be able to go directly, once those before it are known to be finished.
+  if (unsent_ == &work && (requests_.front() == &work || work.header.kind == Kind::send)) transmit();
+  follow_up();
+}
+
+void QueuePair::begin_waiting(Work& work) {
+  const bool alone = requests_.empty();
+  const bool in_dialogue = std::exchange(peer_spoke_last_, false) && alone && work.header.length <= kInlineBytes;
+  patience_ = in_dialogue ? kDialoguePatience : 0;
+  if (alone) vain_polls_ = 0;
+  ++messages_;
+  requests_.push_back(work);
+}
+
+void QueuePair::follow_up() {
+  // A peer that has halted may have said so when we had nothing to fail.
+  if (unsent_ != nullptr || channel_.peer_verdict() != Outcome::success) advance_requests();
+  if (watched_ == awaited()) device_.engine.reconsider(*this);
+}
+
+void QueuePair::poll_requests() {
+  advance_requests();
+  if (!requests_.empty() && vain_polls_ == kPollsBeforeDoorbell + requests_.front()->header.length / 64)
+    channel_.ring();
+}
+
+void QueuePair::advance_requests() {
+  const Report& report = channel_.theirs().report;
+  const Outcome verdict = channel_.peer_verdict();
+  if (!channel_.requests_out.note_consumed(report.requests_consumed.load(std::memory_order_acquire))) {
+    fail_corrupt();
+    return;
+  }
+  if (answers_due_ != 0) take_replies();
+  retire_requests();
+  if (!running()) return;
+  if (verdict != Outcome::success) [[unlikely]] {
+    // A peer that was merely stopped is about to close the link.
+    if (verdict != Outcome::flushed && !requests_.empty()) fail_request(verdict);
+    return;
+  }
+  if (report.chore.state.load(std::memory_order_relaxed) != Chore::kNone) do_chore();
+  if (declined_ != nullptr) stream_declined();
+  if (unsent_ != nullptr) transmit();
+}
+
+// The count in a packet may have waited long behind a send that had no receive, so it cannot be judged.
+void QueuePair::note_consumed(std::uint32_t count) {
+  channel_.requests_out.note_consumed(count);
+  retire_requests();
+}
+
+void QueuePair::retire_requests() {
+  while (requests_.front() != unsent_) {
+    Work& work = *requests_.front();
+    if (work.end > channel_.requests_out.consumed() || work.awaits_answer) return;
+    requests_.pop_front();
+    vain_polls_ = 0;
+    if (&work == declined_) declined_ = nullptr;
+    if (work.signalled) {
+      request_completions_->add(work, Outcome::success);
+    } else {
+      WorkPool::give_back(work);
+    }
+  }
+}
+
+void QueuePair::transmit() {
+  const std::uint64_t before = channel_.requests_out.written();
+  while (unsent_ != nullptr && transmit(*unsent_) == Step::done) {
+    unsent_->end = channel_.requests_out.written();
+    unsent_ = unsent_->next;
+    streamed_ = copied_ = 0;
+    if (channel_.requests_out.written() == channel_.requests_out.consumed()) retire_requests();
+  }
+  if (channel_.requests_out.written() != before) channel_.tell();
+}
+
+QueuePair::Step QueuePair::transmit(Work& work) {
+  if (work.is_bind) return Step::done;
+  if (work.fenced && answers_due_ != 0) return Step::blocked;
+  const Header& header = work.header;
+  const bool is_oldest = &work == requests_.front();
+  if (!is_inline(work) && !allow(work.segments(), header.length, carries_data(header) ? kLocalRead : kLocalWrite)) {
+    return is_oldest ? fail_request(Outcome::local_key) : Step::blocked;
+  }
+  const bool plain_rdma =
+      header.kind == Kind::read || (header.kind == Kind::write && (header.flags & Header::kImmediate) == 0);
+  if (plain_rdma && header.length != 0 && streamed_ == 0 && channel_.direct()) {
+    if (is_oldest) {
+      const Step step = copy_directly(work);
+      if (channel_.direct()) return step;
+    } else if (header.kind == Kind::read) {
+      // It would wait for the peer in the lane too, and then be copied twice.
+      return Step::blocked;
+    }
+  }
+  if (!carries_data(header)) return ask(work);
+  return is_worth_offering(work) ? offer(work) : stream(work);
+}
+
+QueuePair::Step QueuePair::stream(Work& work) {
+  LaneWriter& lane = channel_.requests_out;
+  for (;;) {
+    const std::uint32_t size = next_part(work.header.length - streamed_, kLargestPayload);
+    std::byte* payload = lane.reserve(size);
+    if (payload == nullptr) return Step::blocked;
+    gather(payload, work.segments(), streamed_, size);
+    lane.publish(work.header, size, channel_.requests_in.position());
+    streamed_ += size;
+    if (streamed_ == work.header.length) return Step::done;
+    // The peer copies this part out while we copy the next one in.
+    channel_.tell();
+    vain_polls_ = 0;
+  }
+}
+
+QueuePair::Step QueuePair::ask(Work& work) {
+  std::byte* payload = channel_.requests_out.reserve(sizeof work.operands);
+  if (payload == nullptr) return Step::blocked;
+  std::memcpy(payload, &work.operands, sizeof work.operands);
+  channel_.requests_out.publish(work.header, sizeof work.operands, channel_.requests_in.position());
+  work.awaits_answer = true;
+  ++answers_due_;
+  return Step::done;
+}
+
+QueuePair::Step QueuePair::copy_directly(Work& work) {
+  const Header& header = work.header;
+  const bool reads = header.kind == Kind::read;
+  const std::uint32_t size = next_part(header.length - copied_, kLargestCopy);
+  const Copied copied = channel_.copy({reads ? DirectCopy::kFromPeer : DirectCopy::kToPeer,
+                                       work.segments(),
+                                       {header.address, header.length, header.key},
+                                       reads ? kRemoteRead : kRemoteWrite,
+                                       copied_,
+                                       size});
+  if (copied == Copied::bad_key) return fail_request(Outcome::remote_key);
+  if (copied != Copied::done) return Step::blocked;
+  copied_ += size;
+  if (copied_ == header.length) return Step::done;
+  vain_polls_ = 0;
+  device_.engine.continue_later(*this);
+  return Step::blocked;
+}
+
+void QueuePair::take_replies() {
+  LaneReader& lane = channel_.replies_in;
+  for (std::uint32_t count = 0; count < kCells && running() && lane.has_packet(); ++count) {
+    Packet packet;
+    if (!lane.peek(packet)) {
+      fail_corrupt();
+      return;
+    }
+    note_consumed(packet.consumed);
+    const bool declined = packet.header.kind == Kind::declined && arriving_.offered == Arriving::Offered::declined;
+    if ((declined ? place(packet.payload, packet.header.size) : take_answer(packet)) == Step::blocked) return;
+    lane.consume();
+    channel_.ours().report.replies_consumed.store(static_cast<std::uint32_t>(lane.position()),
+                                                  std::memory_order_release);
+    // Only a peer with a long reply can be waiting for room, or have memory to give back.
+    if (packet.header.size > kCellPayload || lane.position() % (kCells / 2) == 0) channel_.tell();
+  }
+}
+
+QueuePair::Step QueuePair::take_answer(const Packet& packet) {
+  Work* work = requests_.front();
+  const std::uint32_t size = packet.header.size;
+  if (packet.header.kind != Kind::answer || work == nullptr || !work->awaits_answer ||
+      size > work->header.length - answered_) {
+    return fail_corrupt();
+  }
+  if (!allow(work->segments(), work->header.length, kLocalWrite)) return fail_request(Outcome::local_key);
+  scatter(work->segments(), answered_, packet.payload, size);
+  answered_ += size;
+  vain_polls_ = 0;
+  if (answered_ == work->header.length) {
+    answered_ = 0;
+    work->awaits_answer = false;
+    --answers_due_;
+  }
+  return Step::done;
+}
+
+}  // namespace dapple::transport

@@ -1,0 +1,215 @@
+// The half of a queue pair that serves the peer's requests. A packet is consumed only once it has been served, so one
+// that is blocked is simply met again. Keys are checked for every packet, since they can die in between.
+#include <cstring>
+
+#include "dapl/shm/engine/queue_pair.hpp"
+
+namespace dapple::transport {
+namespace {
+
+constexpr const char* kBadRemoteAccess = "remote access error: the peer used a wrong key, bounds or rights";
+
+// The peer gets the room of a packet this long back at once, not at the end of the batch.
+constexpr std::uint32_t kLongPacket = 4096;
+
+constexpr Header reply_header(Kind kind) { return {kind, 0, 0, 0, 0, 0, 0}; }
+
+}  // namespace
+
+Status post_receive(QueuePair& pair, std::uint64_t id, Segments segments) { return pair.post_receive(id, segments); }
+
+Status QueuePair::post_receive(std::uint64_t id, Segments segments) {
+  const os::Guard guard(device_.engine);
+  Work* work = receive_pool_.take_receive(id, segments);
+  if (work == nullptr) return kQueueFull;
+  work->pair = identity_.pair;
+  if (holds_receives_ && hold_receive(*work)) [[unlikely]] {
+    return kOk;
+  }
+  receives_.push_back(*work);
+  if (state_ == State::halted) [[unlikely]] {
+    flush();
+  } else if (starved_) {
+    starved_ = false;
+    // The next poll serves a stream in one batch. Here each message would cost both sides a cache miss.
+    if (!watched_ || !channel_.requests_in.streaming()) serve_requests();
+  }
+  return kOk;
+}
+
+void QueuePair::serve_requests() {
+  LaneReader& lane = channel_.requests_in;
+  const std::uint64_t first = lane.position();
+  const std::uint64_t end = first + lane.begin_batch();
+  Packet packet{};
+  for (std::uint32_t share = kLargestCopy; lane.position() != end && lane.has_packet();) {
+    if (!lane.peek(packet)) {
+      fail_corrupt();
+      return;
+    }
+    if (!requests_.empty()) note_consumed(packet.consumed);
+    if (!receive_whole(packet) && serve(packet) == Step::blocked) break;
+    lane.consume();
+    const std::uint32_t moved = (packet.header.flags & Header::kOffer) != 0 ? packet.header.length : packet.header.size;
+    if (moved < kLongPacket) continue;
+    if (moved >= share) {
+      if (lane.has_packet()) device_.engine.continue_later(*this);
+      break;
+    }
+    share -= moved;
+    report_consumed();
+    channel_.tell();
+  }
+  if (!running()) return;
+  if (lane.position() != first) {
+    const auto count = static_cast<std::uint32_t>(lane.position() - first);
+    lane.end_batch(count, packet.header);
+    messages_ += count;
+    peer_spoke_last_ = true;
+    report_consumed();
+    channel_.tell();
+  }
+  // What we have just learnt from the packets, the peer's report will not bring as news.
+  if (unsent_ != nullptr) advance_requests();
+}
+
+void QueuePair::report_consumed() {
+  const auto consumed = static_cast<std::uint32_t>(channel_.requests_in.position());
+  channel_.ours().report.requests_consumed.store(consumed, std::memory_order_release);
+}
+
+// A short cut for a plain send in one packet that fits its receive's first segment. serve() deals with all else.
+inline bool QueuePair::receive_whole(const Packet& packet) {
+  const Header& header = packet.header;
+  Work* receive = receives_.front();
+  if (header.kind != Kind::send || (header.flags & (Header::kOffer | Header::kInvalidate)) != 0 || header.size == 0 ||
+      header.size != header.length || arriving_.begun || receive == nullptr || receive->count == 0) {
+    return false;
+  }
+  const DAT_LMR_TRIPLET& segment = *receive->first_segment();
+  if (header.size > segment.segment_length || !device_.keys.allow(identity_, segment, kLocalWrite)) return false;
+  copy_ending(bytes_at(segment.virtual_address), packet.payload, header.size);
+  receive->header = header;
+  receive_completions_->add(receives_.pop_front(), Outcome::success);
+  return true;
+}
+
+QueuePair::Step QueuePair::serve(const Packet& packet) {
+  const Header& header = packet.header;
+  if (header.kind != Kind::send && header.kind != Kind::write) [[unlikely]] {
+    if (arriving_.begun) return fail_corrupt();
+    return header.kind == Kind::read ? answer_read(header) : answer_atomic(packet);
+  }
+  if (!arriving_.begun && begin_message(header) == Step::blocked) return Step::blocked;
+  const bool offered = (arriving_.header.flags & Header::kOffer) != 0;
+  if ((offered ? accept_offer(packet) : place(packet.payload, header.size)) == Step::blocked) return Step::blocked;
+  if (arriving_.done == arriving_.header.length) end_message();
+  return Step::done;
+}
+
+QueuePair::Step QueuePair::begin_message(const Header& header) {
+  const bool is_send = header.kind == Kind::send;
+  if (is_send || (header.flags & Header::kImmediate) != 0) {
+    if (shared_receives_ != nullptr) {
+      arriving_.receive = receive_completions_ != nullptr ? shared_receives_->take(*this) : nullptr;
+    } else {
+      starved_ = receives_.empty();
+      arriving_.receive = starved_ ? nullptr : &receives_.pop_front();
+    }
+    if (arriving_.receive == nullptr) return Step::blocked;
+    arriving_.receive->pair = identity_.pair;
+  }
+  if (is_send) {
+    if (header.length > arriving_.receive->header.length)
+      return fail_receive(Outcome::too_long, Outcome::remote_too_long);
+    if ((header.flags & Header::kInvalidate) != 0 && !device_.keys.invalidate(identity_, header.key)) {
+      return fail_receive(Outcome::invalidation, Outcome::invalidation);
+    }
+  }
+  arriving_.begun = true;
+  arriving_.done = 0;
+  arriving_.header = header;
+  arriving_.range = {header.address, header.length, header.key};
+  return Step::done;
+}
+
+Segments QueuePair::destination() const {
+  return arriving_.header.kind == Kind::send ? arriving_.receive->segments() : Segments(&arriving_.range, 1);
+}
+
+QueuePair::Step QueuePair::check_destination() {
+  const bool is_send = arriving_.header.kind == Kind::send;
+  if (allow(destination(), arriving_.header.length, is_send ? kLocalWrite : kRemoteWrite)) return Step::done;
+  return is_send ? fail_receive(Outcome::local_key, Outcome::remote_receive)
+                 : fail_pair(kBadRemoteAccess, Outcome::remote_key);
+}
+
+QueuePair::Step QueuePair::place(const std::byte* bytes, std::uint32_t size) {
+  if (size > arriving_.header.length - arriving_.done) return fail_corrupt();
+  if (check_destination() == Step::blocked) return Step::blocked;
+  scatter(destination(), arriving_.done, bytes, size);
+  arriving_.done += size;
+  return Step::done;
+}
+
+void QueuePair::end_message() {
+  arriving_.begun = false;
+  arriving_.done = 0;
+  if (Work* receive = std::exchange(arriving_.receive, nullptr)) {
+    receive->header = arriving_.header;
+    receive_completions_->add(*receive, Outcome::success);
+  }
+}
+
+QueuePair::Step QueuePair::answer_read(const Header& header) {
+  const DAT_LMR_TRIPLET source{header.address, header.length, header.key};
+  if (arriving_.done > header.length) return fail_corrupt();
+  if (!allow({&source, 1}, header.length, kRemoteRead)) return fail_pair(kBadRemoteAccess, Outcome::remote_key);
+  if (reply(Kind::answer, {&source, 1}, header.length, arriving_.done) == Step::blocked) return Step::blocked;
+  arriving_.done = 0;
+  return Step::done;
+}
+
+QueuePair::Step QueuePair::answer_atomic(const Packet& packet) {
+  const Header& header = packet.header;
+  std::uint64_t before = 0;
+  if ((header.kind != Kind::fetch_add && header.kind != Kind::compare_swap) || header.size != sizeof(Operands)) {
+    return fail_corrupt();
+  }
+  if (header.address % sizeof before != 0 ||
+      !device_.keys.allow(identity_, {header.address, sizeof before, header.key}, kRemoteAtomic)) {
+    return fail_pair(kBadRemoteAccess, Outcome::remote_key);
+  }
+  refresh_replies_consumed();
+  std::byte* payload = running() ? channel_.replies_out.reserve(sizeof before) : nullptr;
+  if (payload == nullptr) return Step::blocked;
+  const auto operands = snapshot<Operands>(packet.payload);
+  before = header.kind == Kind::fetch_add ? fetch_add(header.address, operands.operand)
+                                          : compare_swap(header.address, operands.operand, operands.swap);
+  std::memcpy(payload, &before, sizeof before);
+  channel_.replies_out.publish(reply_header(Kind::answer), sizeof before, channel_.requests_in.position());
+  return Step::done;
+}
+
+// Puts what fits of `source` in the reply lane, from `offset` on.
+QueuePair::Step QueuePair::reply(Kind kind, Segments source, std::uint32_t length, std::uint32_t& offset) {
+  refresh_replies_consumed();
+  if (!running()) return Step::blocked;
+  do {
+    const std::uint32_t size = next_part(length - offset, kLargestPayload);
+    std::byte* payload = channel_.replies_out.reserve(size);
+    if (payload == nullptr) return Step::blocked;
+    gather(payload, source, offset, size);
+    channel_.replies_out.publish(reply_header(kind), size, channel_.requests_in.position());
+    channel_.tell();
+    offset += size;
+  } while (offset != length);
+  return Step::done;
+}
+
+void QueuePair::refresh_replies_consumed() {
+  const std::uint32_t consumed = channel_.theirs().report.replies_consumed.load(std::memory_order_acquire);
+  if (!channel_.replies_out.note_consumed(consumed)) fail_corrupt();
+}
+
+}  // namespace dapple::transport

@@ -1,0 +1,54 @@
+#include "dapl/shm/engine/shared_queue.hpp"
+
+#include "dapl/shm/engine/queue_pair.hpp"
+#include "dat/os/heap/heap.hpp"
+
+namespace dapple::transport {
+
+Work* SharedQueue::take(QueuePair& pair) {
+  if (receives.empty()) {
+    if (!pair.os::ListNode<Starved>::listed()) starved.push_back(pair);
+    return nullptr;
+  }
+  if (--count < limit) {
+    limit = 0;
+    low.schedule();
+  }
+  return &receives.pop_front();
+}
+
+Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
+  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.device, segments, low);
+  if (made == nullptr) return kNoMemory;
+  DAPPLE_TRY(made->pool.grow(depth));
+  queue = made.release();
+  return kOk;
+}
+
+Status grow(SharedQueue& queue, int depth) {
+  const os::Guard guard(queue.engine);
+  return queue.pool.grow(depth);
+}
+
+Status set_limit(SharedQueue& queue, int limit) {
+  const os::Guard guard(queue.engine);
+  queue.limit = limit;
+  return kOk;
+}
+
+Status post_receive(SharedQueue& queue, std::uint64_t id, Segments segments) {
+  const os::Guard guard(queue.engine);
+  Work* work = queue.pool.take_receive(id, segments);
+  if (work == nullptr) return kQueueFull;
+  queue.receives.push_back(*work);
+  ++queue.count;
+  while (!queue.starved.empty() && !queue.receives.empty()) queue.starved.pop_front()->advance();
+  return kOk;
+}
+
+void destroy(SharedQueue* queue) {
+  queue->low.cancel();
+  os::destroy(queue);
+}
+
+}  // namespace dapple::transport

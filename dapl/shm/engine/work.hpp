@@ -1,0 +1,121 @@
+// Posted work. One record serves from the post until its completion has been polled, moving from list to list, so a
+// completion queue can neither overflow nor need memory. Needs the engine's lock.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "dapl/shm/channel/protocol.hpp"
+#include "dapl/transport/data_path.hpp"
+
+namespace dapple::transport {
+
+class WorkPool;
+
+// Its segments follow it.
+struct Work {
+  Work* next;
+  WorkPool* pool;
+  std::uint64_t id;
+  Header header;  // Of the request, or of the message received. Until then a receive has only its length here.
+  std::uint32_t pair;
+  Outcome outcome;
+  std::uint8_t count;
+  bool is_receive;
+  // The rest is for requests.
+  bool is_bind;
+  bool signalled;
+  bool fenced;
+  bool awaits_answer;
+  std::uint64_t end;  // It is finished when the peer has consumed the request lane up to here.
+  Operands operands;
+
+  DAT_LMR_TRIPLET* first_segment() { return reinterpret_cast<DAT_LMR_TRIPLET*>(this + 1); }
+  Segments segments() { return {first_segment(), count}; }
+
+  // Returns their length. A receive may have more room than any message needs.
+  std::uint32_t set_segments(Segments segments) {
+    count = static_cast<std::uint8_t>(segments.size());
+    std::uint64_t length = 0;
+    DAT_LMR_TRIPLET* copy = first_segment();
+    for (const DAT_LMR_TRIPLET& segment : segments) {
+      *copy++ = segment;
+      length += segment.segment_length;
+    }
+    return length < UINT32_MAX ? static_cast<std::uint32_t>(length) : UINT32_MAX;
+  }
+};
+
+class WorkList {
+ public:
+  WorkList() = default;
+  WorkList(const WorkList&) = delete;
+  WorkList& operator=(const WorkList&) = delete;
+
+  bool empty() const { return first_ == nullptr; }
+  Work* front() const { return first_; }
+
+  void push_back(Work& work) {
+    work.next = nullptr;
+    *std::exchange(end_, &work.next) = &work;
+  }
+
+  Work& pop_front() {
+    Work& work = *first_;
+    first_ = work.next;
+    if (first_ == nullptr) end_ = &first_;
+    return work;
+  }
+
+  // Gives the work of that pair back to its pools.
+  void discard(std::uint32_t pair);
+
+ private:
+  Work* first_ = nullptr;
+  Work** end_ = &first_;
+};
+
+// The record freed last is used first, so a deep queue touches only as much memory as it has ever had in use.
+class WorkPool {
+ public:
+  // `room` is the bytes behind each record.
+  explicit WorkPool(std::size_t room) : stride_(sizeof(Work) + room) {}
+  WorkPool(const WorkPool&) = delete;
+  WorkPool& operator=(const WorkPool&) = delete;
+  ~WorkPool();
+
+  Status grow(int depth);
+
+  // Null if all are in use.
+  Work* take() { return free_ != nullptr ? std::exchange(free_, free_->next) : take_unused(); }
+  static void give_back(Work& work) { work.next = std::exchange(work.pool->free_, &work); }
+
+  Work* take_receive(std::uint64_t id, Segments segments) {
+    Work* work = take();
+    if (work != nullptr) {
+      work->id = id;
+      work->is_receive = true;
+      work->header.length = work->set_segments(segments);
+    }
+    return work;
+  }
+
+ private:
+  // Its records follow it.
+  struct Block {
+    Block* earlier;
+    std::uint64_t unused;
+  };
+
+  [[gnu::noinline]] Work* take_unused();
+
+  Work* free_ = nullptr;
+  Block* last_block_ = nullptr;
+  std::size_t stride_;
+  int depth_ = 0;
+};
+
+inline constexpr Status kQueueFull{DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_TEP};
+
+}  // namespace dapple::transport

@@ -1,0 +1,88 @@
+#include "dat/api/adapters.hpp"
+
+#include <dat2/dat_ib_extensions.h>
+
+#include <cstring>
+
+#include "dat/os/base/wait.hpp"
+#include "dat/providers/dispatch.hpp"
+#include "dat/providers/ia_handles.hpp"
+#include "dat/providers/loader.hpp"
+#include "dat/providers/status.hpp"
+#include "dat/providers/topics.hpp"
+
+namespace dapple::registry {
+namespace {
+
+// `open(table)` has the provider store its object in *ia, which then becomes a number.
+template <typename Open>
+DAT_RETURN open_with(const Request& request, DAT_IA_HANDLE* ia, Open open) {
+  if (!is_valid_name(request.name)) return bad_argument(DAT_INVALID_ARG1);
+  if (ia == nullptr) return bad_argument(DAT_INVALID_ARG4);
+  DAT_PROVIDER_INFO wanted{"", request.major, request.minor, request.thread_safe};
+  std::memcpy(wanted.ia_name, request.name, std::strlen(request.name));
+
+  const os::NoCancel no_cancel;
+  Registration* provider = nullptr;
+  DAT_RETURN status = acquire_provider(wanted, provider);
+  if (status == DAT_SUCCESS) status = open(*provider->table);
+  if (status == DAT_SUCCESS) {
+    DAT_IA_HANDLE object = *ia;
+    *ia = add_ia(object, *provider);
+    if (*ia == nullptr) {
+      os::log_error("%s: this process has too many adapters open", request.name);
+      call<&DAT_PROVIDER::ia_close_func, DAT_INVALID_HANDLE_IA>(object, DAT_CLOSE_ABRUPT_FLAG);
+      status = failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE);
+    }
+  }
+  if (status != DAT_SUCCESS && provider != nullptr) release_provider(*provider);
+  os::log(kConsumerCalls, "opening %s gave status %#x", request.name, status);
+  return status;
+}
+
+template <auto slot, typename... Arguments>
+DAT_RETURN close_with(DAT_IA_HANDLE ia, Arguments... arguments) {
+  const os::NoCancel no_cancel;
+  ClosingIa closing(ia);
+  const DAT_RETURN status = call<slot, DAT_INVALID_HANDLE_IA>(closing.object(), arguments...);
+  if (status == DAT_SUCCESS) release_provider(closing.remove());
+  os::log(kConsumerCalls, "closing IA %p gave status %#x", ia, status);
+  return status;
+}
+
+}  // namespace
+
+bool is_valid_name(const char* name) {
+  return name != nullptr && strnlen(name, DAT_NAME_MAX_LENGTH) < DAT_NAME_MAX_LENGTH;
+}
+
+DAT_RETURN open_adapter(const Request& request, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd,
+                        DAT_IA_HANDLE* ia) {
+  return open_with(request, ia, [&](const DAT_PROVIDER& table) {
+    if (table.ia_open_func == nullptr) return kNotImplemented;
+    return table.ia_open_func(request.name, async_evd_length, async_evd, ia);
+  });
+}
+
+DAT_RETURN close_adapter(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags) {
+  return close_with<&DAT_PROVIDER::ia_close_func>(ia, flags);
+}
+
+// The provider gets the name in place of a handle, and the arguments after it.
+DAT_RETURN open_query(va_list arguments) {
+  char* name = va_arg(arguments, char*);
+  va_list rest;
+  va_copy(rest, arguments);
+  DAT_IA_HANDLE* ia = va_arg(rest, DAT_IA_HANDLE*);
+  va_end(rest);
+  return open_with({name}, ia, [&](const DAT_PROVIDER& table) {
+    if (table.handle_extendedop_func == nullptr) return kNotImplemented;
+    return table.handle_extendedop_func(name, DAT_IB_OPEN_QUERY_OP, arguments);
+  });
+}
+
+DAT_RETURN close_query(DAT_IA_HANDLE ia, va_list arguments) {
+  return close_with<&DAT_PROVIDER::handle_extendedop_func>(ia, DAT_IB_CLOSE_QUERY_OP, arguments);
+}
+
+}  // namespace dapple::registry

@@ -1,0 +1,113 @@
+// The entry points that the registry answers itself.
+#include "dat/providers/exported.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "dat/api/adapters.hpp"
+#include "dat/os/base/wait.hpp"
+#include "dat/providers/dispatch.hpp"
+#include "dat/providers/loader.hpp"
+#include "dat/providers/status.hpp"
+#include "dat/providers/topics.hpp"
+
+using namespace dapple;
+using namespace dapple::registry;
+
+namespace {
+
+DAT_RETURN check_registration(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info, const char* action) {
+  if (provider == nullptr) return bad_argument(DAT_INVALID_ARG1);
+  if (info == nullptr || !is_valid_name(info->ia_name)) return bad_argument(DAT_INVALID_ARG2);
+  os::log(kProviderCalls, "%s: its provider asks to be %s", info->ia_name, action);
+  return DAT_SUCCESS;
+}
+
+// Leaves `related` empty if the adapter does not open, or its provider does not say.
+DAT_RETURN ask_if_related(char* name, char* other, std::optional<bool>& related) {
+  DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+  DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
+  const DAT_RETURN status = open_adapter({name}, 1, &async_evd, &ia);
+  if (status != DAT_SUCCESS) return DAT_GET_TYPE(status) == DAT_PROVIDER_NOT_FOUND ? status : DAT_RETURN{DAT_SUCCESS};
+  DAT_BOOLEAN answer = DAT_FALSE;
+  if (call_ia<&DAT_PROVIDER::ia_ha_related_func>(ia, other, &answer) == DAT_SUCCESS) related = answer != DAT_FALSE;
+  return close_adapter(ia, DAT_CLOSE_ABRUPT_FLAG);
+}
+
+[[gnu::noinline]] DAT_RETURN careful_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments) {
+  if (operation == DAT_IB_OPEN_QUERY_OP) return open_query(arguments);
+  if (operation == DAT_IB_CLOSE_QUERY_OP) return close_query(handle, arguments);
+  return call_any<&DAT_PROVIDER::handle_extendedop_func>(handle, operation, arguments);
+}
+
+}  // namespace
+
+DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd, DAT_IA_HANDLE* ia,
+                        DAT_UINT32 major, DAT_UINT32 minor, DAT_BOOLEAN thread_safe) {
+  return open_adapter({name, major, minor, thread_safe}, async_evd_length, async_evd, ia);
+}
+
+DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags) { return close_adapter(ia, flags); }
+
+DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...) {
+  va_list arguments;
+  va_start(arguments, operation);
+  const DAT_RETURN status = operation < DAT_OPEN_EXTENSION_BASE && may_jump(handle)
+                                ? DAT_HANDLE_EXTENDEDOP(handle, operation, arguments)
+                                : careful_extension_op(handle, operation, arguments);
+  va_end(arguments);
+  return status;
+}
+
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) {
+  DAT_IA_HANDLE found = is_address(handle) ? ia_number(handle) : ia_object(handle);
+  if (found == nullptr) return kBadIa;
+  if (counterpart == nullptr) return bad_argument(DAT_INVALID_ARG2);
+  *counterpart = found;
+  return DAT_SUCCESS;
+}
+
+DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT* count, DAT_PROVIDER_INFO* list[]) {
+  if (count == nullptr) return bad_argument(DAT_INVALID_ARG2);
+  const os::NoCancel no_cancel;
+  const DAT_COUNT room = list == nullptr ? 0 : std::max(capacity, 0);
+  const DAT_RETURN status = list_providers({list, static_cast<std::size_t>(room)}, *count);
+  if (status != DAT_SUCCESS) {
+    *count = 0;
+    return status;
+  }
+  if (room == 0) return bad_argument(capacity <= 0 ? DAT_INVALID_ARG1 : DAT_INVALID_ARG3);
+  *count = std::min(*count, room);
+  return DAT_SUCCESS;
+}
+
+DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+  const DAT_RETURN status = check_registration(provider, info, "added");
+  return status == DAT_SUCCESS ? add_registration(*provider, *info) : status;
+}
+
+DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+  const DAT_RETURN status = check_registration(provider, info, "removed");
+  return status == DAT_SUCCESS ? remove_registration(provider, *info) : status;
+}
+
+DAT_RETURN dat_registry_providers_related(DAT_NAME_PTR first, DAT_NAME_PTR second, DAT_HA_RELATIONSHIP* relationship) {
+  if (!is_valid_name(first)) return bad_argument(DAT_INVALID_ARG1);
+  if (!is_valid_name(second)) return bad_argument(DAT_INVALID_ARG2);
+  if (relationship == nullptr) return bad_argument(DAT_INVALID_ARG3);
+  const os::NoCancel no_cancel;
+  std::optional<bool> says_first;
+  std::optional<bool> says_second;
+  DAT_RETURN status = ask_if_related(first, second, says_first);
+  if (status == DAT_SUCCESS) status = ask_if_related(second, first, says_second);
+  if (status != DAT_SUCCESS) return status;
+
+  if (!says_first && !says_second) {
+    *relationship = DAT_HA_UNKNOWN;
+  } else if (says_first && says_second && says_first != says_second) {
+    *relationship = DAT_HA_CONFLICTING;
+  } else {
+    *relationship = says_first.value_or(false) || says_second.value_or(false) ? DAT_HA_TRUE : DAT_HA_FALSE;
+  }
+  return DAT_SUCCESS;
+}

@@ -1,0 +1,101 @@
+#include "dat/os/heap/slots.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <new>
+
+#include "dat/os/heap/memory_tools.hpp"
+
+namespace dapple::os {
+namespace {
+
+#ifdef SYS_mmap2
+constexpr long kMapCall = SYS_mmap2;
+#else
+constexpr long kMapCall = SYS_mmap;
+#endif
+
+constexpr std::size_t kHeaderRoom = 64;
+
+}  // namespace
+
+void* Slots::Span::slot_of(const void* inside) const {
+  const auto first = reinterpret_cast<std::uintptr_t>(this) + first_slot;
+  const auto address = std::max(reinterpret_cast<std::uintptr_t>(inside), first);
+  return reinterpret_cast<void*>(address - (address - first) % slot_size);
+}
+
+char* Slots::Unused::cut(std::size_t size) {
+  if (size > size_) return nullptr;
+  size_ -= size;
+  keep_order();
+  start_ += size;
+  return start_ - size;
+}
+
+void Slots::Unused::refill(char* start, std::size_t size) {
+  size_ = 0;
+  keep_order();
+  start_ = start;
+  keep_order();
+  size_ = size;
+}
+
+// libc's mmap may be hooked, by the very code that is calling us.
+char* Slots::map(std::size_t size, bool huge) {
+  const std::size_t alignment = huge ? kArenaSize : kSpanAlignment;
+  const std::size_t padded = size + alignment;
+  const long start =
+      syscall(kMapCall, nullptr, padded, long{PROT_READ | PROT_WRITE}, long{MAP_PRIVATE | MAP_ANONYMOUS}, -1L, 0L);
+  if (start == -1) return nullptr;
+  syscall(SYS_madvise, start, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  auto* aligned = reinterpret_cast<char*>(round_up(static_cast<std::uintptr_t>(start), alignment));
+  tools::note_mapping(aligned, size);
+  return aligned;
+}
+
+bool Slots::create() {
+  char* start = map(kArenaSize, false);
+  if (start != nullptr) arena_.refill(start, kArenaSize);
+  created_ = start != nullptr;
+  return created_;
+}
+
+// A huge page would make megabytes resident for the sake of one header, or of a deep queue that is barely used. Small
+// slots fill their pages, though, and once there are many a look at one would miss the TLB.
+char* Slots::cut_span(std::size_t size, std::size_t size_class) {
+  if (size > kArenaSize / 4) return map(size, false);
+  const bool huge = size_class < kSmallClasses && ++small_spans_[size_class] > kSpansBeforeHugePages;
+  Unused& arena = huge ? huge_arena_ : arena_;
+  if (char* start = arena.cut(size)) return start;
+  char* start = map(kArenaSize, huge);
+  if (start != nullptr) arena.refill(start, kArenaSize);
+  return arena.cut(size);
+}
+
+bool Slots::add_span(std::size_t size_class) {
+  static_assert(sizeof(Span) <= kHeaderRoom && class_of(kLargestSize) < kClasses);
+  const std::size_t slot_size = size_of(size_class);
+  const std::size_t first_slot = std::clamp(slot_size & -slot_size, kHeaderRoom, kLargestAlignment);
+  const std::size_t slots = std::max<std::size_t>((kSpanAlignment - first_slot) / slot_size, 1);
+  const std::size_t size = round_up(first_slot + slots * slot_size, kSpanAlignment);
+
+  char* start = cut_span(size, size_class);
+  if (start == nullptr) return false;
+
+  new (start)
+      Span{kMagic, this, slot_size, static_cast<std::uint32_t>(size_class), static_cast<std::uint32_t>(first_slot)};
+  unused_[size_class].refill(start + first_slot, slots * slot_size);
+  return true;
+}
+
+void* Slots::take(std::size_t size_class) {
+  if (void* slot = reuse(size_class)) return slot;
+  if (void* slot = unused_[size_class].cut(size_of(size_class))) return slot;
+  return created_ && add_span(size_class) ? unused_[size_class].cut(size_of(size_class)) : nullptr;
+}
+
+}  // namespace dapple::os

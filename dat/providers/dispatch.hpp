@@ -1,0 +1,74 @@
+// Calling a provider through the table that word 0 of each of its objects points to.
+#pragma once
+
+#include <dat2/dat_redirection.h>
+
+#include <atomic>
+#include <cstdint>
+#include <type_traits>
+
+#include "dat/providers/ia_handles.hpp"
+#include "dat/providers/status.hpp"
+
+namespace dapple::registry {
+
+// The data path checks a handle against this and nothing else. While a provider with a null slot is registered, no
+// handle passes, and every call takes the careful way.
+[[gnu::visibility("hidden")]] inline std::atomic<std::intptr_t> lowest_unchecked_address{kLowestAddress};
+
+// `role` names the handle in the error.
+template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
+[[gnu::noinline]] DAT_RETURN call(DAT_HANDLE object, Arguments... arguments) {
+  if (!is_address(object)) return failure(DAT_INVALID_HANDLE, role);
+  // A close on another thread may be changing an adapter's pointer.
+  const DAT_PROVIDER* provider = __atomic_load_n(static_cast<DAT_PROVIDER* const*>(object), __ATOMIC_RELAXED);
+  if (provider == nullptr) return failure(DAT_INVALID_HANDLE, role);
+  const auto function = provider->*slot;
+  return function == nullptr ? kNotImplemented : function(object, arguments...);
+}
+
+template <auto slot, typename... Arguments>
+DAT_RETURN call_ia(DAT_IA_HANDLE ia, Arguments... arguments) {
+  return call<slot, DAT_INVALID_HANDLE_IA>(ia_object(ia), arguments...);
+}
+
+template <auto slot, typename... Arguments>
+DAT_RETURN call_any(DAT_HANDLE handle, Arguments... arguments) {
+  return call<slot, DAT_INVALID_HANDLE1>(is_address(handle) ? handle : ia_object(handle), arguments...);
+}
+
+// The slots that jump() may be used with.
+template <auto... slots>
+struct SlotSet {
+  template <auto slot>
+  static constexpr bool kHas = (std::is_same_v<SlotSet<slots>, SlotSet<slot>> || ...);
+
+  static bool filled_in(const DAT_PROVIDER& table) { return ((table.*slots != nullptr) && ...); }
+};
+using DataPath =
+    SlotSet<&DAT_PROVIDER::ep_post_send_func, &DAT_PROVIDER::ep_post_recv_func, &DAT_PROVIDER::ep_post_rdma_read_func,
+            &DAT_PROVIDER::ep_post_rdma_write_func, &DAT_PROVIDER::ep_post_send_with_invalidate_func,
+            &DAT_PROVIDER::ep_post_rdma_read_to_rmr_func, &DAT_PROVIDER::srq_post_recv_func,
+            &DAT_PROVIDER::evd_dequeue_func, &DAT_PROVIDER::evd_wait_func, &DAT_PROVIDER::lmr_free_func,
+            &DAT_PROVIDER::handle_extendedop_func>;
+
+inline bool may_jump(DAT_HANDLE object) {
+  return is_address(object, lowest_unchecked_address.load(std::memory_order_relaxed));
+}
+
+// As call(), in a compare and a tail jump.
+template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
+[[gnu::always_inline]] inline DAT_RETURN jump(DAT_HANDLE object, Arguments... arguments) {
+  static_assert(DataPath::kHas<slot>);
+  if (may_jump(object)) [[likely]] {
+    return (DAT_HANDLE_TO_PROVIDER(object)->*slot)(object, arguments...);
+  }
+  return call<slot, role>(object, arguments...);
+}
+
+inline void allow_jumps(bool allowed) {
+  constexpr std::intptr_t kAboveAllObjects = sizeof(void*) == sizeof(std::int64_t) ? INTPTR_MAX : -1;
+  lowest_unchecked_address = allowed ? kLowestAddress : kAboveAllObjects;
+}
+
+}  // namespace dapple::registry

@@ -1,0 +1,221 @@
+#include "dat/providers/loader.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "dat/catalog/catalog.hpp"
+#include "dat/catalog/library.hpp"
+#include "dat/os/base/lock.hpp"
+#include "dat/providers/status.hpp"
+#include "dat/providers/topics.hpp"
+
+namespace dapple::registry {
+namespace {
+
+// Guards the configuration, and is held while a provider's init and fini run. No memory hook takes it.
+os::Mutex loader_lock;
+// Replaced in one store, so a child that is forked meanwhile finds a whole one.
+std::atomic<Config*> config{nullptr};
+// The program has been given a list with a working adapter in it, and may be trying every entry.
+bool offered_a_choice = false;
+
+// Holding the locks across fork instead would deadlock against allocators that do the same with theirs.
+[[gnu::constructor]] void free_locks_after_fork() {
+  pthread_atfork(nullptr, nullptr, [] {
+    new (&loader_lock) os::Mutex;
+    reset_registrations_lock();
+  });
+}
+
+// Nothing is torn down at exit: other threads may still be in a call.
+[[gnu::destructor]] void report_leaks_at_exit() { os::report_leaks(); }
+
+void keep_for_the_process(Config& loaded) {
+  for (void* block : std::initializer_list<void*>{&loaded, loaded.path.get(), loaded.declarations.data(),
+                                                  loaded.problems.data(), loaded.text.data()}) {
+    if (block != nullptr) os::keep_forever(block);
+  }
+}
+
+void report(const Config& loaded) {
+  const char* path = loaded.path.get();
+  os::log(kConfiguration, "the configuration file is %s", path == nullptr ? "absent" : path);
+  for (const Problem& problem : loaded.problems) {
+    if (problem.line == 0) {
+      os::log_error("%s: %s", path, problem.cause);
+    } else {
+      os::log_error("%s:%u: %s; the line is ignored", path, problem.line, problem.cause);
+    }
+  }
+  for (const Declaration& line : loaded.declarations) {
+    os::log(kConfiguration, "%s:%u: %s is %s \"%s\"", path, line.line, line.name, line.library, line.parameters);
+  }
+}
+
+bool is_current(const Config& known) {
+  const char* path = override_path();
+  return path == nullptr ? !known.overriding : known.overriding && std::strcmp(path, known.path.get()) == 0;
+}
+
+// The file is read at first use, and again only if DAT_OVERRIDE changes. Null if memory runs out.
+const Config* current_config() {
+  if (config != nullptr && is_current(*config)) return config;
+  os::configure_log("DAT");
+  os::Owned<Config> loaded = os::Make<Config>{}();
+  if (!loaded || !load_config(*loaded)) return nullptr;
+  report(*loaded);
+  offered_a_choice = false;
+  keep_for_the_process(*loaded);
+  os::destroy(config.exchange(loaded.release()));
+  return config;
+}
+
+DAT_PROVIDER_INFO info_of(const Entry& entry) {
+  DAT_PROVIDER_INFO info{"", entry.major, entry.minor, entry.thread_safe ? DAT_TRUE : DAT_FALSE};
+  std::snprintf(info.ia_name, sizeof info.ia_name, "%s", entry.name);
+  return info;
+}
+
+// Entries that we made up are listed as the conventional lines are, but their providers are known to be thread-safe.
+DAT_PROVIDER_INFO offer_of(const Entry& entry) {
+  DAT_PROVIDER_INFO info = info_of(entry);
+  if (entry.source != Source::file) info.is_thread_safe = DAT_TRUE;
+  return info;
+}
+
+template <typename Function>
+Function symbol(const Library& library, const char* name) {
+  return reinterpret_cast<Function>(dlsym(library.get(), name));
+}
+
+// Leaves `provider` null if the entry does not work, and returns false only if memory ran out.
+bool start_provider(const Entry& entry, Registration*& provider) {
+  os::log(kLoading, "%s: loading %s with \"%s\"", entry.name, entry.library, entry.parameters);
+  Library library = load_library(entry.library);
+  if (!library) {
+    // MPIs try every line of a stock file, most of which are for hardware that the host does not have.
+    const bool stale = !entry.library_found && entry.hardware == Hardware::absent;
+    os::log(stale ? kQuietFailures : os::Topic::error, "%s: cannot load its provider: %s", entry.name, dlerror());
+    return true;
+  }
+  const auto init = symbol<DAT_PROVIDER_INIT_FUNC>(library, DAT_PROVIDER_INIT_FUNC_STR);
+  if (init == nullptr) {
+    os::log_error("%s: %s is not a DAT provider: it has no " DAT_PROVIDER_INIT_FUNC_STR, entry.name, entry.library);
+    return true;
+  }
+
+  const DAT_PROVIDER_INFO info = offer_of(entry);
+  errno = 0;
+  init(&info, entry.parameters);
+  const bool exhausted = errno == ENOMEM;
+  Match nearest = Match::other_name;
+  provider = hold_registration(info, nearest);
+  if (provider == nullptr) {
+    if (exhausted) return false;
+    os::log_error("%s: %s did not accept the parameters \"%s\"", entry.name, entry.library, entry.parameters);
+    return true;
+  }
+  provider->fini = symbol<DAT_PROVIDER_FINI_FUNC>(library, DAT_PROVIDER_FINI_FUNC_STR);
+  // A provider with no fini cannot be told to withdraw its table, so it stays.
+  void* handle = library.release();
+  if (provider->fini != nullptr) provider->library = handle;
+  return true;
+}
+
+// The provider would say why, which helps someone who named the adapter, and floods a job that only tries it.
+bool is_tried_in_vain(const Config& known, const char* name) {
+  Catalog catalog;
+  if (!offered_a_choice || !build_catalog(known, catalog)) return false;
+  const Entry* entry = std::find_if(catalog.entries.begin(), catalog.entries.end(),
+                                    [&](const Entry& each) { return std::strcmp(each.name, name) == 0; });
+  return entry != catalog.entries.end() && entry->listed && entry->hardware == Hardware::absent;
+}
+
+DAT_RETURN not_found(const DAT_PROVIDER_INFO& request, Match nearest) {
+  const auto refuse = [&](DAT_RETURN_SUBTYPE subtype, const char* cause) {
+    os::log(kQuietFailures, "%s: %s", request.ia_name, cause);
+    return failure(DAT_PROVIDER_NOT_FOUND, subtype);
+  };
+  switch (nearest) {
+    case Match::other_name:
+      return refuse(DAT_NAME_NOT_REGISTERED, "no adapter has this name");
+    case Match::other_major:
+      return refuse(DAT_MAJOR_NOT_FOUND, "its entry is for another major version of DAT");
+    case Match::older_minor:
+      return refuse(DAT_MINOR_NOT_FOUND, "its entry is for an older minor version of DAT");
+    case Match::not_thread_safe:
+      return refuse(DAT_THREAD_SAFETY_NOT_FOUND, "its entry does not say threadsafe");
+    case Match::full:
+      break;
+  }
+  return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
+}
+
+}  // namespace
+
+DAT_RETURN acquire_provider(const DAT_PROVIDER_INFO& request, Registration*& provider) {
+  const os::Guard guard(loader_lock);
+  const Config* known = current_config();
+  if (known == nullptr) return kOutOfMemory;
+  Match nearest = Match::other_name;
+  provider = hold_registration(request, nearest);
+  if (provider != nullptr) return DAT_SUCCESS;
+
+  if (is_tried_in_vain(*known, request.ia_name)) {
+    os::log(kQuietFailures, "%s: this host does not have its hardware", request.ia_name);
+    return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
+  }
+  Catalog candidates;
+  if (!find_candidates(*known, request.ia_name, candidates)) return kOutOfMemory;
+  for (const Entry& entry : candidates.entries) {
+    // An entry with no library is tried only to say why, and once is enough.
+    if (nearest == Match::full && !entry.library_found) continue;
+    const Match reached = match(offer_of(entry), request);
+    nearest = std::max(nearest, reached);
+    if (reached == Match::full && !start_provider(entry, provider)) return kOutOfMemory;
+    if (provider != nullptr) return DAT_SUCCESS;
+  }
+  return not_found(request, nearest);
+}
+
+void release_provider(Registration& provider) {
+  const os::Guard guard(loader_lock);
+  // Once it is let go of, the registration may be removed at any moment.
+  const DAT_PROVIDER_INFO info = provider.info;
+  const DAT_PROVIDER* table = provider.table;
+  const DAT_PROVIDER_FINI_FUNC fini = provider.fini;
+  void* handle = provider.library;
+  if (!let_go(provider) || handle == nullptr) return;
+
+  os::log(kLoading, "%s: unloading its provider", info.ia_name);
+  const Library library(handle);
+  fini(&info);
+  // In case it forgot: its table is about to be unmapped.
+  remove_registration(table, info);
+}
+
+DAT_RETURN list_providers(std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& total) {
+  total = 0;
+  const os::Guard guard(loader_lock);
+  const Config* known = current_config();
+  Catalog catalog;
+  if (known == nullptr || !build_catalog(*known, catalog)) return kOutOfMemory;
+  if (known->overriding && known->unreadable) return failure(DAT_INTERNAL_ERROR);
+
+  for (const Entry& entry : catalog.entries) {
+    if (!entry.listed) break;
+    if (entry.hardware == Hardware::ready && entry.library_found) offered_a_choice = true;
+    const auto index = static_cast<std::size_t>(total++);
+    if (index >= list.size()) continue;
+    if (list[index] == nullptr) return bad_argument(DAT_INVALID_ARG3);
+    *list[index] = info_of(entry);
+  }
+  return DAT_SUCCESS;
+}
+
+}  // namespace dapple::registry

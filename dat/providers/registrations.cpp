@@ -1,0 +1,92 @@
+#include "dat/providers/registrations.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "dat/os/base/lock.hpp"
+#include "dat/os/heap/heap.hpp"
+#include "dat/providers/dispatch.hpp"
+#include "dat/providers/status.hpp"
+
+namespace dapple::registry {
+namespace {
+
+// Guards the list and each count of users. No provider code runs under it, and no memory hook takes it.
+os::Mutex list_lock;
+// Each change is one store, so a child that is forked meanwhile finds a whole list.
+std::atomic<Registration*> first{nullptr};
+
+// The link that points to the registration of exactly `info`, or else the null one at the end.
+std::atomic<Registration*>& find_link(const DAT_PROVIDER_INFO& info) {
+  std::atomic<Registration*>* link = &first;
+  while (Registration* known = *link) {
+    if (match(known->info, info) == Match::full && match(info, known->info) == Match::full) break;
+    link = &known->next;
+  }
+  return *link;
+}
+
+void review_tables() {
+  const Registration* known = first;
+  while (known != nullptr && DataPath::filled_in(*known->table)) known = known->next;
+  allow_jumps(known == nullptr);
+}
+
+}  // namespace
+
+Match match(const DAT_PROVIDER_INFO& offered, const DAT_PROVIDER_INFO& request) {
+  if (std::strcmp(offered.ia_name, request.ia_name) != 0) return Match::other_name;
+  if (offered.dapl_version_major != request.dapl_version_major) return Match::other_major;
+  if (offered.dapl_version_minor < request.dapl_version_minor) return Match::older_minor;
+  if (offered.is_thread_safe == DAT_FALSE && request.is_thread_safe != DAT_FALSE) return Match::not_thread_safe;
+  return Match::full;
+}
+
+DAT_RETURN add_registration(const DAT_PROVIDER& table, const DAT_PROVIDER_INFO& info) {
+  const os::Guard guard(list_lock);
+  std::atomic<Registration*>& link = find_link(info);
+  if (link != nullptr) return failure(DAT_PROVIDER_ALREADY_REGISTERED);
+  os::Owned<Registration> registration = os::Make<Registration>{}();
+  if (!registration) return kOutOfMemory;
+  registration->info = info;
+  registration->table = &table;
+  link = registration.release();
+  review_tables();
+  return DAT_SUCCESS;
+}
+
+DAT_RETURN remove_registration(const DAT_PROVIDER* table, const DAT_PROVIDER_INFO& info) {
+  const os::Guard guard(list_lock);
+  std::atomic<Registration*>& link = find_link(info);
+  Registration* registration = link;
+  if (registration == nullptr || registration->table != table) {
+    return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
+  }
+  if (registration->users != 0) return failure(DAT_PROVIDER_IN_USE);
+  link = registration->next.load();
+  os::destroy(registration);
+  review_tables();
+  return DAT_SUCCESS;
+}
+
+Registration* hold_registration(const DAT_PROVIDER_INFO& request, Match& nearest) {
+  const os::Guard guard(list_lock);
+  for (Registration* known = first; known != nullptr; known = known->next) {
+    const Match reached = match(known->info, request);
+    if (reached == Match::full) {
+      ++known->users;
+      return known;
+    }
+    nearest = std::max(nearest, reached);
+  }
+  return nullptr;
+}
+
+bool let_go(Registration& registration) {
+  const os::Guard guard(list_lock);
+  return --registration.users == 0;
+}
+
+void reset_registrations_lock() { new (&list_lock) os::Mutex; }
+
+}  // namespace dapple::registry
