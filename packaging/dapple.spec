@@ -4,7 +4,7 @@ Release: 1%{?dist}
 Summary: DAT 2.0 (uDAPL) library and providers
 License: BSD-2-Clause
 Source: %{name}-%{version}.tar.gz
-BuildRequires: gcc-c++ make pkgconfig(libibverbs) pkgconfig(librdmacm) pkgconfig(libibumad)
+BuildRequires: gcc-c++ make pkgconfig(libibverbs) pkgconfig(librdmacm) pkgconfig(libibumad) pkgconfig(nlohmann_json)
 Provides: dapl = %{version}-%{release}
 Obsoletes: dapl < 3, libdat2-2 < 3
 
