@@ -1,4 +1,5 @@
-# Turns a suite's log into lines "PASS case", "FAIL case: why" and "SKIP case: why".
+# Turns a suite's log into lines "PASS case", "FAIL case: why" and "SKIP case: why", and keeps its lines
+# "RETRIED case: why", each of which tells of a failed try that was repeated.
 # Variables: status, the suite's exit status or "lost" if its guest ended first, and limit, its time limit in seconds.
 
 function report(verdict, text) { print verdict " " text; reported++; if (verdict == "FAIL") failed++ }
@@ -18,6 +19,7 @@ running != "" { if (explains && why == "") why = $0; next }
 
 /^PASS / { report("PASS", substr($0, 6)) }
 /^FAIL / { report("FAIL", substr($0, 6)) }
+/^RETRIED / { print }
 /^SKIP / { colon = index($0, ": "); if (colon) skip(substr($0, 6, colon - 6), substr($0, colon + 2)); else skip($2, "") }
 
 END {
