@@ -5,6 +5,7 @@ dapl_openib_libverbs_la_LINK = $(LIBRARY_LINK)
 dapl_openib_libverbs_la_SOURCES = \
 	dapl/openib/completion_queue.cpp \
 	dapl/openib/device.cpp dapl/openib/device.hpp \
+	dapl/openib/fork_marks.cpp dapl/openib/fork_marks.hpp \
 	dapl/openib/memory.cpp dapl/openib/memory.hpp \
 	dapl/openib/post.cpp \
 	dapl/openib/queue_pair.cpp \

@@ -89,9 +89,7 @@ Status Device::open(ibv_device& hardware, std::uint8_t port_number, Capabilities
   ack_delay = attributes.local_ca_ack_delay;
   // Soft-RoCE takes 7 for no limit, and would never report a dead link.
   if (attributes.vendor_id == kSoftRoce) settings.ack_retries = std::min<std::uint8_t>(settings.ack_retries, 6);
-  // With fork support on, ibv_dereg_mr has pages to give back to it.
-  if (settings.deregistration == Deregistration::direct &&
-      (!deregisters_plainly(attributes.vendor_id) || ibv_is_fork_initialized() == IBV_FORK_ENABLED)) {
+  if (settings.deregistration == Deregistration::direct && !deregisters_plainly(attributes.vendor_id)) {
     settings.deregistration = Deregistration::verbs;
   }
   ibv_gid gid{};

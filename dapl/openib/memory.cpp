@@ -64,10 +64,12 @@ Status register_region(Domain& domain, void* address, std::uint64_t length, std:
   device.reap_regions();
   unsigned access = remote_access(device, rights);
   if ((rights & DAT_MEM_PRIV_LOCAL_WRITE_FLAG) != 0) access |= IBV_ACCESS_LOCAL_WRITE;
-  os::Owned<Region> made = os::Make<Region>{}(Region{device, nullptr, false, nullptr});
+  os::Owned<Region> made = os::Make<Region>{}(Region{device});
   if (made == nullptr) return kNoMemory;
   const auto attempt = [&](unsigned flags) {
-    return ibv_reg_mr_iova2(domain.verbs, address, length, reinterpret_cast<std::uintptr_t>(address), flags);
+    return device.settings.deregistration == Deregistration::verbs
+               ? register_memory(*domain.verbs, address, length, flags)
+               : register_with_own_mark(*domain.verbs, address, length, flags, made->mark);
   };
   made->verbs = attempt(device.has_windows ? access | IBV_ACCESS_MW_BIND : access);
   // The kernel pins memory for writing if a window might be bound to it, which read-only memory does not allow.
@@ -87,13 +89,17 @@ Status deregister(Region* region) {
   const Deregistration mode = region->device.settings.deregistration;
   region->key_is_dead = mode == Deregistration::direct && is_dead(kill_key(*region->verbs));
   if (region->key_is_dead || mode == Deregistration::deferred) {
+    remove_mark(region->mark);
     leave_for_reaping(region);
     return kOk;
   }
-  if (const int error = ibv_dereg_mr(region->verbs); !is_dead(error)) {
+  const int error =
+      mode == Deregistration::verbs ? ibv_dereg_mr(region->verbs) : deregister_with_own_mark(*region->verbs);
+  if (!is_dead(error)) {
     os::log_error("%s: cannot deregister memory: %s", region->device.name, os::describe(error));
     return {DAT_INVALID_STATE, DAT_INVALID_STATE_LMR_IN_USE};
   }
+  remove_mark(region->mark);
   os::destroy(region);
   return kOk;
 }
@@ -104,7 +110,7 @@ void Device::reap_regions() {
       // The driver's block. ibv_dereg_mr must not see it: the kernel may have given its handle to another region.
       std::free(region->verbs);
     } else {
-      ibv_dereg_mr(region->verbs);
+      deregister_with_own_mark(*region->verbs);
     }
     os::destroy(std::exchange(region, region->next_unreaped));
   }

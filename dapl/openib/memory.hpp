@@ -3,6 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include "dapl/openib/device.hpp"
+#include "dapl/openib/fork_marks.hpp"
 
 namespace dapple::transport {
 
@@ -13,9 +14,10 @@ struct Domain {
 
 struct Region {
   Device& device;
-  ibv_mr* verbs;
-  bool key_is_dead;
-  Region* next_unreaped;
+  ibv_mr* verbs = nullptr;
+  ForkMark mark = {};
+  bool key_is_dead = false;
+  Region* next_unreaped = nullptr;
 };
 
 // A window is its verbs object.

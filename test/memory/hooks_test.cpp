@@ -1,5 +1,4 @@
 // dat_lmr_free and the cache, called from the hooks of an allocator that holds its lock.
-#include <infiniband/verbs.h>
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -14,13 +13,6 @@
 #include "test/support/capture.hpp"
 #include "test/support/expect.hpp"
 #include "test/support/pair.hpp"
-
-namespace {
-ibv_fork_status fork_status = IBV_FORK_UNNEEDED;
-}
-
-// A recent kernel never needs fork protection, so libibverbs would never say that it is on.
-extern "C" ibv_fork_status ibv_is_fork_initialized() { return fork_status; }
 
 namespace dapple::test {
 namespace {
@@ -89,12 +81,6 @@ TEST(LmrFree, ThroughVerbsKillsTheKey) {
   ASSERT_TRUE(scene.can_write(scene.target));
   EXPECT_EQ(scene.heap_calls_in_free() == 0, is_embedded());
   EXPECT_FALSE(scene.can_write(scene.target));
-}
-
-TEST(LmrFree, GoesThroughVerbsWhileForkProtectionIsOn) {
-  fork_status = IBV_FORK_ENABLED;
-  EXPECT_EQ(mode_of(Adapter()), is_embedded() ? "direct" : "verbs");
-  fork_status = IBV_FORK_UNNEEDED;
 }
 
 TEST(LmrFree, DeferredKillsTheKeyAtTheNextRegistration) {
