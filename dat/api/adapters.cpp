@@ -14,7 +14,7 @@
 namespace dapple::registry {
 namespace {
 
-// `open(table)` has the provider store its object in *ia, which then becomes a number.
+// Calls `open(table)`, in which the provider stores its object in *ia, and then replaces that object by a number.
 template <typename Open>
 DAT_RETURN open_with(const Request& request, DAT_IA_HANDLE* ia, Open open) {
   if (!is_valid_name(request.name)) return bad_argument(DAT_INVALID_ARG1);
@@ -77,7 +77,10 @@ DAT_RETURN open_query(va_list arguments) {
   va_end(rest);
   return open_with({name}, ia, [&](const DAT_PROVIDER& table) {
     if (table.handle_extendedop_func == nullptr) return kNotImplemented;
-    return table.handle_extendedop_func(name, DAT_IB_OPEN_QUERY_OP, arguments);
+    // Entries may share a name. Our providers tell them apart by the address of the copy in each one's table.
+    const bool has_copy = table.device_name != nullptr && std::strcmp(table.device_name, name) == 0;
+    return table.handle_extendedop_func(has_copy ? const_cast<char*>(table.device_name) : name, DAT_IB_OPEN_QUERY_OP,
+                                        arguments);
   });
 }
 

@@ -94,7 +94,11 @@ Function symbol(const Library& library, const char* name) {
 }
 
 // Leaves `provider` null if the entry does not work, and returns false only if memory ran out.
-bool start_provider(const Entry& entry, Registration*& provider) {
+bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Registration*& provider) {
+  const DAT_PROVIDER_INFO info = offer_of(entry);
+  provider = hold_exactly(info);
+  if (provider != nullptr) return true;
+
   os::log(kLoading, "%s: loading %s with \"%s\"", entry.name, entry.library, entry.parameters);
   Library library = load_library(entry.library);
   if (!library) {
@@ -109,7 +113,6 @@ bool start_provider(const Entry& entry, Registration*& provider) {
     return true;
   }
 
-  const DAT_PROVIDER_INFO info = offer_of(entry);
   errno = 0;
   init(&info, entry.parameters);
   const bool exhausted = errno == ENOMEM;
@@ -120,11 +123,17 @@ bool start_provider(const Entry& entry, Registration*& provider) {
     os::log_error("%s: %s did not accept the parameters \"%s\"", entry.name, entry.library, entry.parameters);
     return true;
   }
+  provider->loaded_for = request;
   provider->fini = symbol<DAT_PROVIDER_FINI_FUNC>(library, DAT_PROVIDER_FINI_FUNC_STR);
   // A provider with no fini cannot be told to withdraw its table, so it stays.
   void* handle = library.release();
   if (provider->fini != nullptr) provider->library = handle;
   return true;
+}
+
+// A threadsafe line serves any program, but where a name has a line of each kind, each is meant for its own kind.
+bool is_first_choice(const Entry& entry, const DAT_PROVIDER_INFO& request) {
+  return entry.library_found && (offer_of(entry).is_thread_safe == DAT_FALSE) == (request.is_thread_safe == DAT_FALSE);
 }
 
 // The provider would say why, which helps someone who named the adapter, and floods a job that only tries it.
@@ -172,13 +181,16 @@ DAT_RETURN acquire_provider(const DAT_PROVIDER_INFO& request, Registration*& pro
   }
   Catalog candidates;
   if (!find_candidates(*known, request.ia_name, candidates)) return kOutOfMemory;
-  for (const Entry& entry : candidates.entries) {
-    // An entry with no library is tried only to say why, and once is enough.
-    if (nearest == Match::full && !entry.library_found) continue;
-    const Match reached = match(offer_of(entry), request);
-    nearest = std::max(nearest, reached);
-    if (reached == Match::full && !start_provider(entry, provider)) return kOutOfMemory;
-    if (provider != nullptr) return DAT_SUCCESS;
+  for (const bool first_choices : {true, false}) {
+    for (const Entry& entry : candidates.entries) {
+      if (is_first_choice(entry, request) != first_choices) continue;
+      // An entry with no library is tried only to get the loader's message, and one such message is enough.
+      if (nearest == Match::full && !entry.library_found) continue;
+      const Match reached = match(offer_of(entry), request);
+      nearest = std::max(nearest, reached);
+      if (reached == Match::full && !start_provider(entry, request, provider)) return kOutOfMemory;
+      if (provider != nullptr) return DAT_SUCCESS;
+    }
   }
   return not_found(request, nearest);
 }

@@ -16,11 +16,15 @@ os::Mutex list_lock;
 // Each change is one store, so a child that is forked meanwhile finds a whole list.
 std::atomic<Registration*> first{nullptr};
 
+bool equal(const DAT_PROVIDER_INFO& a, const DAT_PROVIDER_INFO& b) {
+  return match(a, b) == Match::full && match(b, a) == Match::full;
+}
+
 // The link that points to the registration of exactly `info`, or else the null one at the end.
 std::atomic<Registration*>& find_link(const DAT_PROVIDER_INFO& info) {
   std::atomic<Registration*>* link = &first;
   while (Registration* known = *link) {
-    if (match(known->info, info) == Match::full && match(info, known->info) == Match::full) break;
+    if (equal(known->info, info)) break;
     link = &known->next;
   }
   return *link;
@@ -73,13 +77,21 @@ Registration* hold_registration(const DAT_PROVIDER_INFO& request, Match& nearest
   const os::Guard guard(list_lock);
   for (Registration* known = first; known != nullptr; known = known->next) {
     const Match reached = match(known->info, request);
-    if (reached == Match::full) {
+    if (reached != Match::full) {
+      nearest = std::max(nearest, reached);
+    } else if (!known->loaded_for || equal(*known->loaded_for, request)) {
       ++known->users;
       return known;
     }
-    nearest = std::max(nearest, reached);
   }
   return nullptr;
+}
+
+Registration* hold_exactly(const DAT_PROVIDER_INFO& info) {
+  const os::Guard guard(list_lock);
+  Registration* known = find_link(info);
+  if (known != nullptr) ++known->users;
+  return known;
 }
 
 bool let_go(Registration& registration) {

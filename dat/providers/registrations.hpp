@@ -4,6 +4,7 @@
 #include <dat2/dat_registry.h>
 
 #include <atomic>
+#include <optional>
 
 namespace dapple::registry {
 
@@ -11,11 +12,12 @@ struct Registration {
   DAT_PROVIDER_INFO info;
   const DAT_PROVIDER* table;
 
-  // Set by the loader, under its lock, if it loaded the provider. The library is its to close.
+  // The loader sets these, under its lock, if it loaded the provider. It closes the library after the last use.
+  std::optional<DAT_PROVIDER_INFO> loaded_for;  // The request that made it do so.
   void* library = nullptr;
   DAT_PROVIDER_FINI_FUNC fini = nullptr;
 
-  // The rest is this file's own.
+  // Only registrations.cpp uses the rest.
   unsigned users = 0;
   std::atomic<Registration*> next{nullptr};
 };
@@ -27,9 +29,12 @@ Match match(const DAT_PROVIDER_INFO& offered, const DAT_PROVIDER_INFO& request);
 DAT_RETURN add_registration(const DAT_PROVIDER& table, const DAT_PROVIDER_INFO& info);
 DAT_RETURN remove_registration(const DAT_PROVIDER* table, const DAT_PROVIDER_INFO& info);
 
-// A registration that meets the request, which cannot be removed until it is let go of. Otherwise null, and `nearest`
-// is raised to the best that any reached.
+// Each of these holds a registration, which then cannot be removed until let_go, or returns null.
+// One that meets the request, and that the program brought or the loader loaded for an equal request. For any other
+// request dat.conf may have a better line. `nearest` is raised to the best match among those that do not meet it.
 Registration* hold_registration(const DAT_PROVIDER_INFO& request, Match& nearest);
+// The one with this very name, version and thread safety.
+Registration* hold_exactly(const DAT_PROVIDER_INFO& info);
 // True if that was the last hold.
 bool let_go(Registration& registration);
 

@@ -2,7 +2,13 @@
 //
 //   consumer LIBDAT2 list        prints the names
 //   consumer LIBDAT2 open NAME   opens and closes it, unloads and does both again, and prints the provider's path
+//   consumer LIBDAT2 together NAME KIND...
+//                                opens NAME once for each KIND, which is "query" or such as "2.0-threadsafe". Then it
+//                                closes them in the same order, and prints the address of each just before
+#include <arpa/inet.h>
 #include <dat2/udat.h>
+
+#include <dat2/dat_ib_extensions.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
@@ -11,6 +17,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
+#include <span>
+#include <vector>
 
 namespace {
 
@@ -71,6 +79,36 @@ void open(const Registry& registry, char* name, bool print) {
   REQUIRE(dat_ia_close, ia, DAT_CLOSE_ABRUPT_FLAG);
 }
 
+void open_together(const Registry& registry, char* name, std::span<char*> kinds) {
+  struct Opened {
+    DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
+    DAT_IA_ATTR attr{};
+    bool is_query = false;
+  };
+  std::vector<Opened> all;
+  for (const char* kind : kinds) {
+    Opened& opened = all.emplace_back(Opened{.is_query = std::strcmp(kind, "query") == 0});
+    if (opened.is_query) {
+      REQUIRE(dat_extension_op, nullptr, DAT_IB_OPEN_QUERY_OP, name, &opened.ia, DAT_IA_ATTR_MASK{DAT_IA_FIELD_ALL},
+              &opened.attr, DAT_PROVIDER_ATTR_MASK{0}, nullptr);
+    } else {
+      DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+      const auto minor = static_cast<DAT_UINT32>(std::strtoul(kind + std::strlen("2."), nullptr, 10));
+      const DAT_BOOLEAN thread_safe = std::strstr(kind, "-threadsafe") != nullptr ? DAT_TRUE : DAT_FALSE;
+      REQUIRE(dat_ia_openv, name, 8, &async_evd, &opened.ia, DAT_VERSION_MAJOR, minor, thread_safe);
+    }
+  }
+  for (Opened& opened : all) {
+    if (!opened.is_query) REQUIRE(dat_ia_query, opened.ia, nullptr, DAT_IA_FIELD_ALL, &opened.attr, 0, nullptr);
+    std::puts(inet_ntoa(reinterpret_cast<const sockaddr_in*>(opened.attr.ia_address_ptr)->sin_addr));
+    if (opened.is_query) {
+      REQUIRE(dat_extension_op, opened.ia, DAT_IB_CLOSE_QUERY_OP);
+    } else {
+      REQUIRE(dat_ia_close, opened.ia, DAT_CLOSE_ABRUPT_FLAG);
+    }
+  }
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -78,7 +116,9 @@ int main(int count, char** arguments) {
     list(Registry(arguments[1]));
   } else if (count == 4 && std::strcmp(arguments[2], "open") == 0) {
     for (const bool last : {false, true}) open(Registry(arguments[1]), arguments[3], last);
+  } else if (count > 4 && std::strcmp(arguments[2], "together") == 0) {
+    open_together(Registry(arguments[1]), arguments[3], {arguments + 4, arguments + count});
   } else {
-    die("usage", "consumer LIBDAT2 list | consumer LIBDAT2 open NAME");
+    die("usage", "consumer LIBDAT2 list | consumer LIBDAT2 open NAME | consumer LIBDAT2 together NAME KIND...");
   }
 }
