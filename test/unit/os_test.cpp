@@ -360,7 +360,6 @@ TEST_F(OwnHost, ListsEveryAddressWithItsAliasAndState) {
     EXPECT_TRUE(os::is_local(address_of("198.18.1.1")));
     EXPECT_FALSE(os::is_local(address_of("198.18.1.2")));
 
-    // More than fit in one reply.
     shell("(echo link set lo up; seq -f 'address add 198.18.2.%g/32 dev lo' 250) | ip -batch -");
     ASSERT_EQ(os::list_interface_addresses(addresses), 0);
     ASSERT_GE(addresses.size(), 252U);
@@ -374,6 +373,8 @@ TEST_F(OwnHost, ListsEveryAddressWithItsAliasAndState) {
 TEST_F(OwnHost, ResolvesInterfacesAddressesAndHostNames) {
   on_own_host([] {
     shell("ip link set lo up; ip address add 198.18.1.1/32 dev lo label lo:1");
+    std::ofstream("/etc/nsswitch.conf") << "hosts: files dns\n";
+    std::ofstream("/etc/host.conf") << "multi on\n";
     std::ofstream("/etc/hosts") << std::string(5000, '#')
                                 << "\n127.0.1.1 node7\n\n198.18.9.9 twice far # ib9\n198.18.1.1\tTwice near.test";
     EXPECT_EQ(resolve("lo"), "lo 127.0.0.1");
@@ -391,12 +392,23 @@ TEST_F(OwnHost, AsksTheNameServerOnlyAboutHostNames) {
     shell("ip link set lo up");
     std::ofstream("/etc/resolv.conf") << "nameserver 127.0.0.1\noptions timeout:1 attempts:1\n";
     const os::Descriptor name_server = bind_datagrams(AF_INET, os::Address::loopback().with_port(53).v4);
-    for (const char* word : {"l", "o", "bytes", "ib0", "ib0:1", "ib0.8001", "ens800f0", "node77", ""}) {
-      EXPECT_EQ(resolve(word), "no such interface");
-    }
+    const auto absent_interfaces_fail = [] {
+      for (const char* word : {"l", "o", "bytes", "ib0", "ib0:1", "ib0.8001", "ens800f0", "mlx4_0", "node77", ""}) {
+        EXPECT_EQ(resolve(word), "no such interface") << word;
+      }
+    };
+    absent_interfaces_fail();
+    std::ofstream("/etc/nsswitch.conf") << "hosts: files dns\n";
+    std::ofstream("/etc/hosts") << "# ib0\n127.0.0.2 n1-ib0 ib0.cluster ib00 # ib0 mlx4_0\n127.0.0.3 fast#ens800f0";
+    absent_interfaces_fail();
+    EXPECT_EQ(resolve("n1-ib0"), "lo 127.0.0.2");
+    EXPECT_EQ(resolve("FAST"), "lo 127.0.0.3");
     EXPECT_EQ(next_datagram(name_server), "");
-    resolve("node7-ib");
-    EXPECT_NE(next_datagram(name_server).find("node7-ib"), std::string::npos);
+    for (const char* word : {"node7-ib", "storage.test"}) {
+      resolve(word);
+      EXPECT_NE(next_datagram(name_server).find(std::string(word, 7)), std::string::npos) << word;
+      while (!next_datagram(name_server).empty()) continue;
+    }
   });
 }
 

@@ -40,21 +40,26 @@ union Address {
 struct InterfaceAddress {
   char name[IFNAMSIZ];  // With the alias, if it has one: "ib0:1".
   unsigned index;
-  bool up;  // Administratively, and with a carrier.
+  bool up;  // It is switched on, and has a carrier.
   Address address;
 };
 
+// The functions below call getifaddrs and getaddrinfo, which use the process heap. So they belong to set-up: listing
+// adapters, opening one, and creating a service point.
+
 // Every address of every interface, IPv4 first. Returns 0 or an errno value.
 [[nodiscard]] int list_interface_addresses(Array<InterfaceAddress>& addresses);
-// The first of those that `matches`, with no allocation. Returns 0, even if there is none, or an errno value.
+
+// The first entry that `matches`. Each interface is also offered once with no address, that is, of the family
+// AF_UNSPEC. Returns 0, even if none matches, or an errno value.
 using InterfaceTest = bool (*)(const InterfaceAddress& candidate, const void* context);
-[[nodiscard]] int find_interface_address(InterfaceTest matches, const void* context,
-                                         std::optional<InterfaceAddress>& found);
+[[nodiscard]] int find_interface(InterfaceTest matches, const void* context, std::optional<InterfaceAddress>& found);
+
 bool is_local(const Address& address);
 
 // Resolves an adapter's parameter (an interface, an address or a host name) to an IPv4 address of this host. A word
-// that is shaped like an interface name is never sent to DNS. On failure `*why` is a static text that names the cause.
-// It does not use the private heap.
+// that could be an interface's name is sent to the resolver only if it is in /etc/hosts or begins with this host's
+// name, so an absent interface fails at once. On failure `*why` is a static text that names the cause.
 std::optional<InterfaceAddress> resolve_local(const char* word, const char** why);
 
 }  // namespace dapple::os

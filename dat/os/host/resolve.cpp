@@ -4,7 +4,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
@@ -17,8 +19,6 @@ namespace dapple::os {
 namespace {
 
 using Found = std::optional<InterfaceAddress>;
-
-constexpr const char* kForeignName = "the host name has no IPv4 address on this host";
 
 std::optional<Address> parse_ipv4(const char* text) {
   Address address;
@@ -35,31 +35,25 @@ Found find_carrier(const Address& address) {
            (entry.address.same_host(wanted) || (wanted.is_loopback() && entry.address.is_loopback()));
   };
   Found found;
-  if (find_interface_address(carries, &address, found) == 0 && found) found->address = address;
+  if (find_interface(carries, &address, found) == 0 && found) found->address = address;
   return found;
 }
 
 bool is_named(const InterfaceAddress& entry, const void* name) {
-  return entry.address.family() == AF_INET && std::strcmp(entry.name, static_cast<const char*>(name)) == 0;
+  return std::strcmp(entry.name, static_cast<const char*>(name)) == 0;
 }
 
-// Asking the kernel by name, as if_nametoindex does, makes it run modprobe twice for one that is absent.
-bool interface_exists(std::string_view name) {
-  LineReader table("/proc/net/dev");
-  while (const char* line = table.next()) {
-    const std::string_view text = line + std::strspn(line, " ");
-    if (text.starts_with(name) && text.substr(name.size()).starts_with(':')) return true;
-  }
-  return false;
+bool is_named_and_ipv4(const InterfaceAddress& entry, const void* name) {
+  return entry.address.family() == AF_INET && is_named(entry, name);
 }
 
-// "ib0", "ib0:1" and "ib0.8001" are, and so is any other short name without a domain.
+// True of "ib0", "ib0:1" and "ib0.8001", and of any other short name without a domain.
 bool is_shaped_like_interface(std::string_view word) {
   const std::size_t dot = word.find('.');
   return word.size() < IFNAMSIZ && (dot == word.npos || word.find_first_not_of("0123456789abcdef.:", dot) == word.npos);
 }
 
-// On host "node7", both "node7" and "node7-ib" are.
+// On the host "node7", true of "node7" and "node7-ib".
 bool is_named_after_this_host(const char* word) {
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, sizeof host - 1);
@@ -67,32 +61,24 @@ bool is_named_after_this_host(const char* word) {
   return length != 0 && strncasecmp(word, host, length) == 0 && (word[length] == '\0' || word[length] == '-');
 }
 
-// The address on this line of /etc/hosts, if the line gives it `name`.
-std::optional<Address> address_on_line(char* line, const char* name) {
-  constexpr const char* kBlanks = " \t\r";
-  line[std::strcspn(line, "#")] = '\0';
-  char* rest = nullptr;
-  const char* address = strtok_r(line, kBlanks, &rest);
-  if (address == nullptr) return std::nullopt;
-  while (const char* alias = strtok_r(nullptr, kBlanks, &rest)) {
-    if (strcasecmp(alias, name) == 0) return parse_ipv4(address);
+// The resolver cannot be told to stay away from DNS, so this tells beforehand whether it will find the word locally:
+// whether the word stands alone in /etc/hosts, outside a comment.
+bool is_in_hosts_file(const char* word) {
+  Array<char> text;
+  // With no memory to look, a slow answer from the resolver is better than a wrong one.
+  if (read_file("/etc/hosts", SIZE_MAX, text) == ENOMEM || !text.push_back('\0')) return true;
+  for (const char* hit = text.data(); *word != '\0' && (hit = strcasestr(hit, word)) != nullptr; ++hit) {
+    const std::string_view before(text.data(), hit);
+    const std::size_t mark = before.find_last_of("#\n");
+    const bool in_comment = mark != before.npos && before[mark] == '#';
+    const bool follows_blank = before.ends_with(' ') || before.ends_with('\t');
+    if (!in_comment && follows_blank && std::strchr(" \t\r\n#", hit[std::strlen(word)]) != nullptr) return true;
   }
-  return std::nullopt;
-}
-
-Found look_up_in_hosts_file(const char* name, const char** why) {
-  LineReader hosts("/etc/hosts");
-  while (char* line = hosts.next()) {
-    const std::optional<Address> address = address_on_line(line, name);
-    if (!address) continue;
-    if (Found found = find_carrier(*address)) return found;
-    *why = kForeignName;
-  }
-  return std::nullopt;
+  return false;
 }
 
 Found ask_resolver(const char* name, const char** why) {
-  NoCancel no_cancel;
+  const NoCancel no_cancel;
   addrinfo hints{};
   hints.ai_family = AF_INET;
   hints.ai_socktype = SOCK_STREAM;
@@ -106,7 +92,7 @@ Found ask_resolver(const char* name, const char** why) {
     if (const auto address = Address::from(*answer->ai_addr)) found = find_carrier(*address);
   }
   freeaddrinfo(answers);
-  *why = kForeignName;
+  *why = "the host name has no IPv4 address on this host";
   return found;
 }
 
@@ -114,7 +100,7 @@ Found ask_resolver(const char* name, const char** why) {
 
 Found resolve_local(const char* word, const char** why) {
   Found named;
-  if (const int error = find_interface_address(is_named, word, named); error != 0) {
+  if (const int error = find_interface(is_named_and_ipv4, word, named); error != 0) {
     *why = describe(error);
     return std::nullopt;
   }
@@ -127,13 +113,14 @@ Found resolve_local(const char* word, const char** why) {
     *why = "an adapter's address must be IPv4";
     return std::nullopt;
   }
-  if (interface_exists(word)) {
+  if (find_interface(is_named, word, named) == 0 && named) {
     *why = "the interface has no IPv4 address";
     return std::nullopt;
   }
-  *why = "no such interface";
-  if (Found found = look_up_in_hosts_file(word, why)) return found;
-  if (is_shaped_like_interface(word) && !is_named_after_this_host(word)) return std::nullopt;
+  if (is_shaped_like_interface(word) && !is_named_after_this_host(word) && !is_in_hosts_file(word)) {
+    *why = "no such interface";
+    return std::nullopt;
+  }
   return ask_resolver(word, why);
 }
 
