@@ -11,7 +11,7 @@ namespace dapple::registry {
 
 inline constexpr std::size_t kLargestFile = 16 << 20;
 inline constexpr std::size_t kLongestLine = 1 << 20;
-// Beyond this many the file is hardly a dat.conf, and one more problem counts the rest.
+// Only this many bad lines are reported one by one. A last problem counts the rest.
 inline constexpr std::size_t kMostProblems = 100;
 
 // What a line declares. The strings hold no control character.
@@ -27,13 +27,13 @@ struct Declaration {
 
 struct Problem {
   unsigned line;    // 0 for the file as a whole.
-  char cause[240];  // Printable ASCII.
+  char cause[512];  // Printable ASCII.
 };
 
 struct Config {
   os::Owned<char> path;     // Null if there is no file.
-  bool overriding = false;  // DAT_OVERRIDE named it.
-  bool unreadable = false;  // The one problem says why.
+  bool overriding = false;  // DAT_OVERRIDE named the file.
+  bool unreadable = false;  // None of it could be read, and the only problem says why.
   os::Array<Declaration> declarations;
   os::Array<Problem> problems;
   os::Array<char> text;  // What the declarations point into.

@@ -1,113 +1,73 @@
 #include "dat/config/encoding.hpp"
 
-#include <bit>
-#include <optional>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
 
 namespace dapple::registry {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr char32_t kReplacement = 0xFFFD;
-constexpr char32_t kHighestCode = 0x10FFFF;
-constexpr char32_t kHighSurrogates = 0xD800;
-constexpr char32_t kLowSurrogates = 0xDC00;
-constexpr char32_t kSurrogatesEach = 0x400;
-
-struct WideEncoding {
-  std::size_t unit_size;
-  bool big_endian;
-
-  char32_t unit(std::string_view bytes, std::size_t offset) const {
-    char32_t value = 0;
-    for (std::size_t i = 0; i < unit_size; ++i) {
-      value = value << 8 | static_cast<unsigned char>(bytes[offset + (big_endian ? i : unit_size - 1 - i)]);
-    }
-    return value;
-  }
+// UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
+constexpr Encoding kEncodings[] = {
+    {"UTF-32LE", 4, "\xFF\xFE\0\0"sv}, {"UTF-32BE", 4, "\0\0\xFE\xFF"sv}, {"UTF-16LE", 2, "\xFF\xFE"},
+    {"UTF-16BE", 2, "\xFE\xFF"},       {"UTF-8", 1, "\xEF\xBB\xBF"},      {"UTF-8", 1, ""},
 };
 
-bool is_mostly_ascii(std::string_view bytes, WideEncoding encoding) {
-  if (bytes.empty() || bytes.size() % encoding.unit_size != 0) return false;
-  const auto is_ascii = [&](std::size_t offset) { return encoding.unit(bytes, offset) - 1 < 0x7F; };
-  std::size_t count = 0;
-  for (std::size_t offset = 0; offset < bytes.size(); offset += encoding.unit_size) count += is_ascii(offset) ? 1 : 0;
-  return is_ascii(0) && 2 * count * encoding.unit_size > bytes.size();
-}
-
-std::optional<WideEncoding> detect(std::string_view bytes) {
-  // UTF-32 goes first, because its little-endian mark begins with UTF-16's.
-  for (const WideEncoding encoding : {WideEncoding{4, false}, {4, true}, {2, false}, {2, true}}) {
-    const bool marked = bytes.size() >= encoding.unit_size && encoding.unit(bytes, 0) == 0xFEFF;
-    if (marked || is_mostly_ascii(bytes, encoding)) return encoding;
-  }
-  return std::nullopt;
-}
-
-bool append_utf8(os::Array<char>& text, char32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  bool stored = text.push_back(static_cast<char>(0xFF80U >> trailing | code >> 6 * trailing));
-  while (stored && trailing-- > 0) stored = text.push_back(static_cast<char>(0x80 | (code >> 6 * trailing & 0x3F)));
-  return stored;
-}
-
-Role role_of(char32_t code) {
-  if (U" \t\v\f\r\x1A\u00A0\u202F\u205F\u3000"sv.find(code) != std::u32string_view::npos) return Role::blank;
-  if (code >= 0x2000 && code <= 0x200A) return Role::blank;
-  if (U"\uFEFF\u00AD\u2060"sv.find(code) != std::u32string_view::npos) return Role::invisible;
-  if (code >= 0x200B && code <= 0x200F) return Role::invisible;
-  if (U"\"\u201C\u201D\u201E\u201F\u2033\u00AB\u00BB\uFF02"sv.find(code) != std::u32string_view::npos)
-    return Role::quote;
-  if (U"'\u2018\u2019"sv.find(code) != std::u32string_view::npos) return Role::single_quote;
-  return code < ' ' || (code >= 0x7F && code < 0xA0) ? Role::control : Role::ordinary;
-}
-
-char32_t from_windows_1252(unsigned char byte) {
-  if (byte == 0x84) return 0x201E;
-  if (byte >= 0x91 && byte <= 0x94) return U"\u2018\u2019\u201C\u201D"[byte - 0x91];
-  return byte;
+// Whether the path fits in a message, and means the same there between a shell's single quotes.
+bool can_be_quoted(std::string_view path) {
+  constexpr std::size_t kLongestPath = 256;
+  return path.size() <= kLongestPath &&
+         std::all_of(path.begin(), path.end(), [](char each) { return each >= ' ' && each <= '~' && each != '\''; });
 }
 
 }  // namespace
 
-bool convert_to_utf8(os::Array<char>& text) {
-  const std::string_view bytes(text.data(), text.size());
-  const std::optional<WideEncoding> encoding = detect(bytes);
-  if (!encoding) return true;
-
-  os::Array<char> converted;
-  const std::size_t step = encoding->unit_size;
-  for (std::size_t offset = 0; offset + step <= bytes.size(); offset += step) {
-    char32_t code = encoding->unit(bytes, offset);
-    if (code - kHighSurrogates < kSurrogatesEach && offset + 2 * step <= bytes.size()) {
-      const char32_t low = encoding->unit(bytes, offset + step) - kLowSurrogates;
-      if (low < kSurrogatesEach) {
-        code = 0x10000 + (code - kHighSurrogates) * kSurrogatesEach + low;
-        offset += step;
-      }
-    }
-    if (code > kHighestCode || code - kHighSurrogates < 2 * kSurrogatesEach) code = kReplacement;
-    if (!append_utf8(converted, code)) return false;
-  }
-  text = std::move(converted);
-  return true;
+const Encoding& declared_encoding(std::string_view bytes) {
+  return *std::find_if(std::begin(kEncodings), std::end(kEncodings),
+                       [&](const Encoding& each) { return bytes.starts_with(each.mark); });
 }
 
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead > '\'' && lead < 0x7F) return {Role::ordinary, 1};
+int convert_to_utf8(const Encoding& encoding, os::Array<char>& text) {
+  // Only UTF-16 can grow: two of its bytes may become three.
+  os::Array<char> converted;
+  if (!converted.resize((encoding.unit_size == 2 ? text.size() / 2 * 3 : text.size()) + 1)) return ENOMEM;
+  iconv_t converter = iconv_open("UTF-8", encoding.name);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return errno;
 
-  const Character single{role_of(from_windows_1252(lead)), 1};
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (lead < 0xC2 || lead > 0xF4 || size > text.size()) return single;
-  char32_t code = lead & 0x7FU >> size;
-  for (std::size_t i = 1; i < size; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (std::countl_one(byte) != 1) return single;
-    code = code << 6 | (byte & 0x3FU);
+  char* in = text.data() + encoding.mark.size();
+  std::size_t left = text.size() - encoding.mark.size();
+  char* out = converted.data();
+  std::size_t room = converted.size();
+  // A comment may hold any bytes, so it is for the grammar to say whether an invalid one matters.
+  while (left != 0 && iconv(converter, &in, &left, &out, &room) == SIZE_MAX && left >= encoding.unit_size) {
+    in += encoding.unit_size;
+    left -= encoding.unit_size;
+    *out++ = kUndecodable;
+    --room;
   }
-  return {role_of(code), size};
+  iconv_close(converter);
+  text = std::move(converted);
+  return text.resize(text.size() - room) ? 0 : ENOMEM;
+}
+
+const char* likely_wide_encoding(std::string_view bytes) {
+  if (bytes.size() < 4) return nullptr;
+  if (bytes[0] != 0 && bytes[1] == 0) return bytes[2] == 0 && bytes[3] == 0 ? "UTF-32LE" : "UTF-16LE";
+  if (bytes[0] == 0 && bytes[1] != 0) return "UTF-16BE";
+  return bytes.starts_with("\0\0\0"sv) && bytes[3] != 0 ? "UTF-32BE" : nullptr;
+}
+
+Problem needs_conversion(const char* cause, const char* encoding, const char* path) {
+  Problem problem{0, ""};
+  std::snprintf(problem.cause, sizeof problem.cause,
+                "%s; convert the file, and copy the result over it: iconv -f %s -t UTF-8 <'%s' >dat.conf.utf8", cause,
+                encoding, path != nullptr && can_be_quoted(path) ? path : "FILE");
+  return problem;
 }
 
 }  // namespace dapple::registry

@@ -1,25 +1,32 @@
-// Text as editors save it and web pages mangle it.
+// Turns the bytes of dat.conf into UTF-8, and says how to convert a file that does not declare its encoding.
 #pragma once
 
 #include <cstddef>
 #include <string_view>
 
-#include "dat/os/heap/array.hpp"
+#include "dat/config/config.hpp"
 
 namespace dapple::registry {
 
-// Rewrites UTF-16 or UTF-32 as UTF-8, and leaves anything else as it is. False if memory runs out.
-[[nodiscard]] bool convert_to_utf8(os::Array<char>& text);
+// Stands in for whatever is not valid in the file's encoding. UTF-8 never uses this byte.
+inline constexpr char kUndecodable = '\xFF';
 
-// What a character does in a line of dat.conf.
-enum class Role { ordinary, blank, invisible, quote, single_quote, control };
-
-struct Character {
-  Role role;
-  std::size_t size;
+struct Encoding {
+  const char* name;
+  std::size_t unit_size;
+  std::string_view mark;  // Empty if the file has none.
 };
 
-// `text` is not empty. A byte that is not part of a UTF-8 sequence is read as Windows-1252.
-Character first_character(std::string_view text);
+// The encoding that the byte-order mark declares, or UTF-8 if there is no mark.
+const Encoding& declared_encoding(std::string_view bytes);
+
+// Rewrites `text` as UTF-8, with room for one more byte. Returns 0 or an errno value.
+[[nodiscard]] int convert_to_utf8(const Encoding& encoding, os::Array<char>& text);
+
+// Only for a message: the name of the UTF-16 or UTF-32 whose zero bytes an unmarked file begins with, or null.
+const char* likely_wide_encoding(std::string_view bytes);
+
+// A problem of the whole file: `cause`, then the command that converts it from `encoding`. `path` may be null.
+Problem needs_conversion(const char* cause, const char* encoding, const char* path);
 
 }  // namespace dapple::registry

@@ -1,9 +1,45 @@
 #include "dat/config/fields.hpp"
 
+#include <algorithm>
+#include <bit>
+
 #include "dat/config/encoding.hpp"
 
 namespace dapple::registry {
 namespace {
+
+// What a character does in a line.
+enum class Role { ordinary, blank, invisible, quote, single_quote, control };
+
+// Besides ASCII, these hold what word processors and web pages put into a line that is pasted from them.
+constexpr struct {
+  Role role;
+  std::string_view characters;
+} kSpecialCharacters[] = {
+    {Role::blank,
+     " \t\v\f\r\x1A\u00A0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u202F\u205F\u3000"},
+    {Role::invisible, "\u00AD\u200B\u200C\u200D\u200E\u200F\u2060\uFEFF"},
+    {Role::quote, "\"\u00AB\u00BB\u201C\u201D\u201E\u201F\u2033\uFF02"},
+    {Role::single_quote, "'\u2018\u2019"},
+};
+
+struct Character {
+  Role role;
+  std::size_t size;
+};
+
+// `text` is not empty.
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead > '\'' && lead <= '~') return {Role::ordinary, 1};
+  if (text[0] == kUndecodable) return {Role::control, 1};
+  const std::string_view character(text.data(), static_cast<std::size_t>(std::max(std::countl_one(lead), 1)));
+  for (const auto& [role, characters] : kSpecialCharacters) {
+    if (characters.find(character) != std::string_view::npos) return {role, character.size()};
+  }
+  const bool is_control = character < " " || (character >= "\x7F" && character < "\u00A0");
+  return {is_control ? Role::control : Role::ordinary, character.size()};
+}
 
 // A field never grows as it is decoded, so it is written over its own source.
 class Splitter {
@@ -97,9 +133,12 @@ Fields split_fields(std::span<char> line) {
     fields.fault = fields.count < kMostFields
                        ? splitter.read_field(fields.items[fields.count++])
                        : Fault{"there are more than 8 fields (quote any that holds a space)", splitter.rest()};
-    if (fields.fault.cause != nullptr) return fields;
+    if (fields.fault.cause == nullptr) continue;
+    // The byte may have been meant as a quote or a space, so whatever else seems wrong there is only a symptom.
+    if (splitter.rest().starts_with(kUndecodable)) fields.fault = {kNotText};
+    return fields;
   }
-  // Only now, since a terminator may land on the character that ended its field.
+  // The null characters are written last, because one may overwrite the character that ended its field.
   for (const Field& field : std::span(fields.items, fields.count)) {
     line.data()[field.text.end() - line.data()] = '\0';
   }

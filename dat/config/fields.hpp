@@ -10,9 +10,12 @@ namespace dapple::registry {
 inline constexpr std::size_t kMostFields = 8;
 
 struct Field {
-  std::string_view text;  // A terminator follows it, unless the line has a fault.
+  std::string_view text;  // A null character follows it, unless the line has a fault.
   bool quoted = false;
 };
+
+// The cause of the fault of a field that holds kUndecodable.
+inline constexpr char kNotText[] = "a field is not valid in the encoding that the byte-order mark declares";
 
 // Why a line cannot be used, and the part of it to show, if any.
 struct Fault {
@@ -26,7 +29,7 @@ struct Fields {
   Fault fault;
 };
 
-// Rewrites the line in place, and the one byte after it.
+// `line` is UTF-8, apart from any kUndecodable. The fields are written over it, and over the one byte after it.
 Fields split_fields(std::span<char> line);
 
 }  // namespace dapple::registry

@@ -1,6 +1,7 @@
 #include <dat2/udat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <climits>
 #include <cstdio>
@@ -18,7 +19,7 @@ constexpr std::size_t kLongestExcerpt = 32;
 
 enum Position { kName, kApi, kThreadSafety, kDefault, kLibrary, kProviderVersion, kParameters, kPlatform };
 
-// Not strcasecmp, which follows the consumer's locale.
+// strcasecmp would not do, because it follows the program's locale.
 bool is_keyword(std::string_view text, std::string_view keyword) {
   return std::equal(text.begin(), text.end(), keyword.begin(), keyword.end(),
                     [](char given, char letter) { return (given | 0x20) == letter; });
@@ -46,7 +47,7 @@ bool is_provider_version(std::string_view text) {
   return dot != text.begin() && dot != text.end() && parse_version(dot + 1, text.end(), unused, unused);
 }
 
-// These would parse, as something that their writer did not mean.
+// Catches lines that have too few fields, or that would be read as something that their writer did not mean.
 Fault check_layout(const Fields& fields) {
   const Field& last = fields.items[fields.count - 1];
   if (!last.quoted && last.text == "\\") return {"an entry cannot be continued on the next line"};
@@ -116,31 +117,61 @@ Fault parse_line(std::span<char> line, Declaration& declaration) {
   return fields.fault.cause != nullptr || fields.count == 0 ? fields.fault : interpret(fields, declaration);
 }
 
-}  // namespace
-
-bool parse_config(Config& config) {
+// `is_marked` tells whether the file declared its encoding.
+bool parse_lines(Config& config, bool is_marked) {
   os::Array<char>& text = config.text;
-  if (!convert_to_utf8(text)) return false;
-  // A lone return ends a line only where nothing else does, so that a comment may hold one.
+  // A lone carriage return ends a line only in a file with no line feed, so that a comment may hold one.
   const char line_end = std::find(text.begin(), text.end(), '\n') == text.end() ? '\r' : '\n';
-  if (!text.reserve(text.size() + 1) || !text.push_back(line_end)) return false;
+  if (!text.push_back(line_end)) return false;
 
   std::size_t faults = 0;
   unsigned number = 0;
+  unsigned first_undecodable = 0;
   for (char* start = text.begin(); start != text.end();) {
     char* end = std::find(start, text.end(), line_end);
     Declaration declaration{.line = ++number};
     const Fault fault = parse_line({start, end}, declaration);
-    if (fault.cause != nullptr && ++faults <= kMostProblems && !config.problems.push_back(describe(number, fault))) {
-      return false;
+    if (fault.cause == kNotText && !is_marked) {
+      if (first_undecodable == 0) first_undecodable = number;
+    } else if (fault.cause != nullptr && ++faults <= kMostProblems) {
+      if (!config.problems.push_back(describe(number, fault))) return false;
     }
     if (declaration.name != nullptr && !config.declarations.push_back(declaration)) return false;
     start = end + 1;
   }
-  if (faults <= kMostProblems) return true;
-  Problem rest{0, ""};
-  std::snprintf(rest.cause, sizeof rest.cause, "%zu more lines are bad", faults - kMostProblems);
-  return config.problems.push_back(rest);
+
+  Problem summary{0, ""};
+  if (faults > kMostProblems) {
+    std::snprintf(summary.cause, sizeof summary.cause, "%zu more lines are bad", faults - kMostProblems);
+    if (!config.problems.push_back(summary)) return false;
+  }
+  if (first_undecodable == 0) return true;
+  std::snprintf(summary.cause, sizeof summary.cause, "entries that are not UTF-8 are ignored, the first on line %u",
+                first_undecodable);
+  return config.problems.push_back(needs_conversion(summary.cause, "WINDOWS-1252", config.path.get()));
+}
+
+bool give_up(Config& config, const Problem& problem) {
+  config.unreadable = true;
+  config.text = {};
+  return config.problems.push_back(problem);
+}
+
+}  // namespace
+
+bool parse_config(Config& config) {
+  const std::string_view bytes(config.text.data(), config.text.size());
+  const Encoding& encoding = declared_encoding(bytes);
+  if (const char* wide = encoding.mark.empty() ? likely_wide_encoding(bytes) : nullptr) {
+    constexpr const char* kCause = "nothing is read, because this looks like UTF-16 or UTF-32 with no byte-order mark";
+    return give_up(config, needs_conversion(kCause, wide, config.path.get()));
+  }
+  const int error = convert_to_utf8(encoding, config.text);
+  if (error == ENOMEM) return false;
+  if (error == 0) return parse_lines(config, !encoding.mark.empty());
+  return give_up(config,
+                 needs_conversion("nothing is read, because the C library has no converter for its encoding here",
+                                  encoding.name, config.path.get()));
 }
 
 }  // namespace dapple::registry

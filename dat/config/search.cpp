@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kSystemPaths[] = {DAPPLE_SYSCONFDIR "/dat.conf", "/etc/rdma/dat.conf", "/etc/dat.conf"};
 
-// The folder that the process was in at load, a slash, and the relative DAT_OVERRIDE that it had.
+// If DAT_OVERRIDE was a relative path when this library was loaded: its absolute form, and the original within that.
 char anchored_override[PATH_MAX];
 const char* relative_override = nullptr;
 
@@ -33,7 +33,7 @@ int read_text(const char* path, os::Array<char>& text) {
   struct stat status {};
   if (stat(path, &status) != 0) return errno;
   if (status.st_size > static_cast<off_t>(kLargestFile)) return EFBIG;
-  if (!text.reserve(static_cast<std::size_t>(status.st_size) + 1)) return ENOMEM;
+  if (!text.reserve(static_cast<std::size_t>(status.st_size))) return ENOMEM;
   return os::read_file(path, kLargestFile, text);
 }
 

@@ -5,6 +5,8 @@
 // deregistration.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <ifaddrs.h>
 #include <infiniband/verbs.h>
 #include <link.h>
 #include <netdb.h>
@@ -65,7 +67,8 @@ struct Culprit {
     const auto is_any = [this](auto*... functions) {
       return ((entry == reinterpret_cast<uintptr_t>(functions)) || ...);
     };
-    return is_any(dlopen, dlsym, dlclose, dlerror, getaddrinfo, freeaddrinfo, pthread_create);
+    return is_any(dlopen, dlsym, dlclose, dlerror, getaddrinfo, freeaddrinfo, getifaddrs, iconv_open, iconv_close,
+                  pthread_create);
   }
 };
 
@@ -142,6 +145,13 @@ extern "C" int pthread_join(pthread_t thread, void** result) {
   static const auto real = reinterpret_cast<decltype(&pthread_join)>(dlsym(RTLD_NEXT, "pthread_join"));
   const volatile int error = real(thread, result);
   return error;
+}
+
+// This too ends in a jump to free. The count comes last so that this keeps its frame.
+extern "C" void freeifaddrs(ifaddrs* list) noexcept {
+  static const auto real = reinterpret_cast<decltype(&freeifaddrs)>(dlsym(RTLD_NEXT, "freeifaddrs"));
+  real(list);
+  ++dapple::test::setup_calls;
 }
 
 // These two end in a jump to free, which would look like a call from their caller.

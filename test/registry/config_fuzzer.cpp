@@ -47,10 +47,11 @@ registry::Config parse_text(std::string_view bytes) {
 
 const char* broken_promise(std::string_view bytes) {
   const registry::Config config = parse_text(bytes);
-  if (config.problems.size() > registry::kMostProblems + 1) return "there are too many problems";
+  // The file as a whole may have two: its encoding, and the count of further bad lines.
+  if (config.problems.size() > registry::kMostProblems + 2) return "there are too many problems";
   std::set<unsigned> lines;
   for (const registry::Problem& problem : config.problems) {
-    if (!lines.insert(problem.line).second) return "a line has two problems";
+    if (problem.line != 0 && !lines.insert(problem.line).second) return "a line has two problems";
     if (problem.cause[0] == '\0' || has_control(problem.cause) || !is_ascii(problem.cause))
       return "a cause is not printable";
   }
@@ -59,7 +60,6 @@ const char* broken_promise(std::string_view bytes) {
     if (line.name[0] == '\0' || std::string_view(line.name).size() > 255) return "a name has a bad length";
     const std::string text = write_back(line);
     if (has_control(text)) return "a field holds a control character";
-    if (!is_ascii(text)) continue;
     const registry::Config again = parse_text(text);
     if (again.declarations.size() != 1 || write_back(again.declarations[0]) != text)
       return "an entry does not read back";

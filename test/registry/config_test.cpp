@@ -6,6 +6,7 @@
 
 #include "test/registry/config_fuzzer.hpp"
 #include "test/registry/scratch.hpp"
+#include "test/support/child.hpp"
 
 namespace dapple::test {
 namespace {
@@ -88,8 +89,6 @@ TEST(DatConf, EveryWayOfSavingGivesTheSameEntries) {
       {"marks from joined files", replaced(clean, "\n", "\n\xEF\xBB\xBF")},
       {"UTF-16LE", widened<char16_t>(windows, true, false)},
       {"UTF-16BE", widened<char16_t>(clean, true, true)},
-      {"UTF-16LE unmarked", widened<char16_t>(clean, false, false)},
-      {"UTF-16BE unmarked", widened<char16_t>(windows, false, true)},
       {"UTF-32LE", widened<char32_t>(clean, true, false)},
       {"UTF-32BE", widened<char32_t>(clean, true, true)},
       {"tabs", replaced(clean, " ", "\t")},
@@ -97,7 +96,8 @@ TEST(DatConf, EveryWayOfSavingGivesTheSameEntries) {
       {"trailing comments", replaced(clean, "\n", "# it's \"open\n")},
       {"any bytes in comments", replaced(clean, "\n", " #\0\xFF\xFE\r\x1B[2J\\\n"s)},
       {"curly quotes", replaced(replaced(clean, " \"", " \u201C"), "\"", "\u201D")},
-      {"Windows-1252", replaced(replaced(replaced(clean, " \"", " \x93"), "\"", "\x94"), " ", "\xA0")},
+      {"Latin-1 in comments", replaced(clean, "\n", " # caf\xE9\n") + "# \xE9"},
+      {"UTF-16 and a stray byte", widened<char16_t>(clean, true, false) + "\n"},
       {"no-break spaces", replaced(clean, " ", "\u00A0")},
       {"zero-width spaces", replaced(replaced(clean, "lib", "l\u200Bib"), "\n", "\u200B\n")},
   };
@@ -114,6 +114,38 @@ TEST(DatConf, Utf16KeepsWhatIsNotAscii) {
   EXPECT_EQ(entries(config), Lines{"1|n\u00E9\u7F51\U0001F600|2.0|1|a|c d"});
   ASSERT_EQ(config.problems.size(), 1U);
   EXPECT_EQ(config.problems[0].line, 2U) << "half a surrogate pair swallowed the line's end";
+}
+
+TEST(DatConf, Utf16MayGrowByHalf) {
+  const std::u16string text = u"\uFEFF#" + std::u16string(50'000, u'\u7F51') + u"\nx u2.0 threadsafe default a b.1.0 c";
+  EXPECT_EQ(entries(parse_text(bytes_of(text, true))), Lines{"2|x|2.0|1|a|c"});
+}
+
+TEST(DatConf, AFieldThatBreaksTheDeclaredEncodingCostsOnlyItsLine) {
+  const std::string good = conf_line("b", "l");
+  for (const std::string& bytes :
+       {"\xEF\xBB\xBF" + conf_line("caf\xE9", "l") + good,
+        bytes_of(u"\uFEFFa"s + char16_t{0xDC00} + u'\n', false) + widened<char16_t>(good, false, false)}) {
+    const Config config = parse_text(bytes);
+    EXPECT_EQ(entries(config), Lines{"2|b|2.0|0|l|"});
+    EXPECT_EQ(problems(config), Lines{"1: a field is not valid in the encoding that the byte-order mark declares"});
+  }
+}
+
+TEST(DatConf, EntriesThatAreNotUtf8ShareOneMessageWhereverTheByteStands) {
+  for (const char* tail :
+       {"\x93ib0\x94",
+        "\"ib0\xA0"
+        "0\"",
+        "\"ib0 0\"\xA0", "\"a\\\x94\"", "a b \xA0", "\x91ib0\x92", "\xC3", "\xC0\xA2", "\xED\xA0\x80"}) {
+    const std::string bad = "x u2.0 threadsafe default lib dapl.2.0 "s + tail;
+    const Config config = parse_text(conf_line("a", "l") + bad + "\n" + conf_line("b", "l") + bad);
+    EXPECT_EQ(entries(config), (Lines{"1|a|2.0|0|l|", "3|b|2.0|0|l|"})) << tail;
+    EXPECT_EQ(problems(config),
+              Lines{"0: entries that are not UTF-8 are ignored, the first on line 2; convert the file, and copy the "
+                    "result over it: iconv -f WINDOWS-1252 -t UTF-8 <'FILE' >dat.conf.utf8"})
+        << tail;
+  }
 }
 
 const std::vector<std::pair<std::string, std::string>>& bad_lines() {
@@ -318,6 +350,43 @@ TEST_F(DatConfSearch, AnOverrideThatCannotBeReadIsNotReplaced) {
     EXPECT_EQ(config.path.get(), path);
     EXPECT_EQ(entries(config), Lines{});
     EXPECT_EQ(problems(config), Lines{"0: cannot read this file, which DAT_OVERRIDE names: "s + cause});
+  }
+}
+
+// Release 3.0.0 guessed the encoding of each of these files, and read shapes_entries() from it.
+TEST_F(DatConfSearch, TheCommandInTheMessageMendsAFileOfAnUndeclaredEncoding) {
+  const std::string clean = shapes();
+  const std::string windows = replaced(clean, "\n", "\r\n");
+  const std::pair<const char*, std::string> forms[] = {
+      {"UTF-16LE", widened<char16_t>(windows, false, false)},
+      {"UTF-16BE", widened<char16_t>(clean, false, true)},
+      {"UTF-32LE", widened<char32_t>(clean, false, false)},
+      {"UTF-32BE", widened<char32_t>(windows, false, true)},
+      {"WINDOWS-1252", replaced(replaced(windows, " \"", " \x93"), "\"", "\x94")},
+      {"WINDOWS-1252", replaced(replaced(clean, " \"", " \x84"), "\"", "\xBB")},
+      {"WINDOWS-1252", replaced(replaced(clean, " ", "\xA0"), "lib", "l\xADib")},
+  };
+  for (const auto& [encoding, bytes] : forms) {
+    const std::string path = folder_.write("my $site/dat.conf", bytes);
+    override_.set(path);
+    const Lines messages = problems(load());
+    ASSERT_EQ(messages.size(), 1U) << encoding;
+    const size_t command = messages[0].find("iconv -f "s + encoding);
+    ASSERT_NE(command, std::string::npos) << messages[0];
+
+    const std::string script = "cd \"$1\"; " + messages[0].substr(command) + "; cp dat.conf.utf8 \"$2\"";
+    ASSERT_EQ(run_program({"sh", "-ec", script, "sh", folder_.path(), path}).status, 0);
+    EXPECT_EQ(entries(load()), shapes_entries()) << encoding;
+    EXPECT_EQ(problems(load()), Lines{}) << encoding;
+  }
+}
+
+TEST_F(DatConfSearch, APathThatCannotBePastedIsLeftOutOfTheCommand) {
+  for (const std::string& name : {"it's"s, "caf\u00E9"s, std::string(255, 'n')}) {
+    override_.set(folder_.write(name, widened<char16_t>(shapes(), false, false)));
+    const Config config = load();
+    EXPECT_TRUE(config.unreadable);
+    EXPECT_TRUE(problems(config).at(0).ends_with(" <'FILE' >dat.conf.utf8")) << problems(config)[0];
   }
 }
 
