@@ -68,7 +68,7 @@ DAT_RETURN close_adapter(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags) {
   return close_with<&DAT_PROVIDER::ia_close_func>(ia, flags);
 }
 
-// The provider gets the name in place of a handle, and the arguments after it.
+// No IA exists yet, so the provider gets the adapter's name where other extensions get a handle.
 DAT_RETURN open_query(va_list arguments) {
   char* name = va_arg(arguments, char*);
   va_list rest;

@@ -1,4 +1,4 @@
-// Opening and closing IAs. Each open IA has a number and a hold on its provider.
+// Opening and closing IAs. The program knows an open IA by a number, and its provider stays loaded until it is closed.
 #pragma once
 
 #include <dat2/udat.h>

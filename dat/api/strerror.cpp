@@ -173,6 +173,6 @@ DAT_RETURN dat_strerror(DAT_RETURN status, const char** type, const char** subty
     *subtype = "unknown subtype";
     known = look_up(kSubtypes, DAT_GET_SUBTYPE(status), *subtype) && known;
   }
-  // Bare, without the error class: programs compare this result with the constant.
+  // This result lacks DAT_CLASS_ERROR, because programs compare it with the plain constant.
   return known ? DAT_SUCCESS : DAT_INVALID_PARAMETER;
 }

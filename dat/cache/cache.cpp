@@ -129,7 +129,7 @@ DAT_RETURN Cache::open_entry(Range pages, DAT_MEM_PRIV_FLAGS rights, Entry*& ent
   }
 }
 
-// False if nothing was idle.
+// Deregisters idle regions until `bytes` are freed or none is left. False if nothing was freed.
 bool Cache::evict(std::uint64_t bytes) {
   const auto registered_bytes = [&] { return locked([&] { return ledger_->stats().bytes; }); };
   const std::uint64_t before = registered_bytes();
@@ -144,7 +144,7 @@ DAT_RETURN Cache::register_entry(Entry& entry) {
   DAT_VLEN registered_length = 0;
   DAT_VADDR registered_address = 0;
   DAT_RETURN result = DAT_SUCCESS;
-  // The locked-memory limit or the device may be fuller than the cache, and idle regions count there too.
+  // The locked-memory limit or the device's limit may be reached before the cache's own. Evicting makes room there too.
   do {
     result = dat_lmr_create(ia_, DAT_MEM_TYPE_VIRTUAL, memory, region.length, pz_, region.privileges, DAT_VA_TYPE_VA,
                             &region.lmr_handle, &region.lmr_context, &region.rmr_context, &registered_length,

@@ -1,7 +1,8 @@
-// A registration cache: its handle, its locks, and the DAT calls that its ledger asks for.
+// A registration cache: its handle, its locks, and the DAT calls that register and deregister what its Ledger records.
 //
-// Caches live in a fixed table and a handle names a place and a generation, so a hook that races with
-// dat_cache_destroy, or any stale handle, still finds a lock to take and then gets an error.
+// Caches live in a fixed table. A handle is a place in that table plus a count of the caches that have had the place.
+// So a stale handle, or a memory hook that races with dat_cache_destroy, still finds a lock to take, and then gets an
+// error. A memory hook is a program's own free or munmap, which may call us while it holds its allocator's lock.
 #pragma once
 
 #include <sys/types.h>
@@ -23,10 +24,10 @@ inline constexpr DAT_RETURN kBadCache = failure(DAT_INVALID_HANDLE, DAT_INVALID_
 class alignas(64) Cache {
  public:
   static DAT_RETURN create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_VLEN max_bytes, DAT_CACHE_HANDLE& handle);
-  // Every handle has a place. The calls below find out whether it is the handle of the cache that is there.
+  // Any value maps to some place in the table. The calls below check that the cache there has this handle.
   static Cache& at(DAT_CACHE_HANDLE handle) { return table_[reinterpret_cast<std::uintptr_t>(handle) % kPlaces]; }
 
-  // Runs `action(Ledger&)` under the lock that a hook may take.
+  // Runs `action(Ledger&)` under `lock_`, so it is safe in a memory hook.
   template <typename Action>
   DAT_RETURN with_ledger(DAT_CACHE_HANDLE handle, Action action) {
     if (!is_ours()) return kBadCache;
@@ -34,7 +35,7 @@ class alignas(64) Cache {
     return answers_to(handle) ? action(*ledger_) : kBadCache;
   }
 
-  // What an acquire does unless it hits with nothing stale.
+  // The rest of dat_cache_acquire, for when the range is not cached or some region is waiting to be deregistered.
   DAT_RETURN acquire_slowly(DAT_CACHE_HANDLE handle, Range range, DAT_MEM_PRIV_FLAGS rights,
                             const DAT_CACHE_REGION*& region);
   DAT_RETURN flush(DAT_CACHE_HANDLE handle);
@@ -43,7 +44,7 @@ class alignas(64) Cache {
  private:
   static constexpr std::uintptr_t kPlaces = 1024;
 
-  // A fork may have copied the locks held, so a child must not take them.
+  // False in a forked child, which must not take the locks: another of its parent's threads may have held them.
   bool is_ours() const { return process_.load(std::memory_order_relaxed) == os::process_id(); }
   bool answers_to(DAT_CACHE_HANDLE handle) const {
     return reinterpret_cast<std::uintptr_t>(handle) == handle_ && ledger_ != nullptr;
@@ -54,7 +55,7 @@ class alignas(64) Cache {
   template <typename Action>
   auto locked(Action action);
 
-  // These need `registrar_`.
+  // The caller of these holds `registrar_`.
   DAT_RETURN deregister_stale();
   DAT_RETURN deregister_stale_and_stuck();
   DAT_RETURN open_entry(Range pages, DAT_MEM_PRIV_FLAGS rights, Entry*& entry);
@@ -67,7 +68,7 @@ class alignas(64) Cache {
   os::SpinLock lock_;    // Guards the ledger's contents. Only the private heap is called under it.
   std::atomic<pid_t> process_{0};  // Zero while the place is free.
 
-  // Changed under both locks.
+  // These change only while both locks are held.
   std::uintptr_t handle_ = 0;
   Ledger* ledger_ = nullptr;
   DAT_IA_HANDLE ia_ = DAT_HANDLE_NULL;

@@ -19,11 +19,11 @@ struct Range {
   bool overlaps(Range other) const { return first <= other.last && other.first <= last; }
 };
 
-// One registration. It fills one line of the processor's cache, and a hit touches no other entry.
+// One registration. It fills one line of the CPU's cache, and a hit touches no other entry.
 struct alignas(64) Entry {
   static constexpr std::uint32_t kUnqueued = (1U << 30) - 1;
 
-  // The consumer sees only `region`, which comes first.
+  // The program is given a pointer to `region`. That is the first member, so it also points to the entry.
   static Entry& of(const DAT_CACHE_REGION& region) {
     return *reinterpret_cast<Entry*>(const_cast<DAT_CACHE_REGION*>(&region));
   }
@@ -42,7 +42,7 @@ struct alignas(64) Entry {
 };
 static_assert(sizeof(Entry) == 64);
 
-// Entries that are out of the index, first in, first out.
+// A first-in, first-out list of entries that are not in the index.
 class Chain {
  public:
   bool empty() const { return first_ == nullptr; }

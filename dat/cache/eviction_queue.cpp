@@ -11,7 +11,7 @@ void EvictionQueue::put(std::size_t position, Item item) {
   item.entry->queue_position = position & Entry::kUnqueued;
 }
 
-void EvictionQueue::settle(std::size_t position, Item item) {
+void EvictionQueue::sift(std::size_t position, Item item) {
   while (position > 0 && items_[(position - 1) / 2].seen_time > item.seen_time) {
     put(position, items_[(position - 1) / 2]);
     position = (position - 1) / 2;
@@ -25,13 +25,13 @@ void EvictionQueue::settle(std::size_t position, Item item) {
   put(position, item);
 }
 
-void EvictionQueue::add(Entry& entry) { settle(count_++, {entry.last_used, &entry}); }
+void EvictionQueue::add(Entry& entry) { sift(count_++, {entry.last_used, &entry}); }
 
 void EvictionQueue::remove(Entry& entry) {
   const std::size_t position = entry.queue_position;
   if (position == Entry::kUnqueued) return;
   entry.queue_position = Entry::kUnqueued;
-  if (position != --count_) settle(position, items_[count_]);
+  if (position != --count_) sift(position, items_[count_]);
 }
 
 Entry* EvictionQueue::oldest_idle() {
@@ -40,7 +40,7 @@ Entry* EvictionQueue::oldest_idle() {
     if (entry.holds != 0) {
       remove(entry);
     } else if (entry.last_used != items_[0].seen_time) {
-      settle(0, {entry.last_used, &entry});
+      sift(0, {entry.last_used, &entry});
     } else {
       return &entry;
     }

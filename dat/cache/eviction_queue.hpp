@@ -1,8 +1,8 @@
-// Gives the least recently used idle entry, exactly, without being told of each use.
+// Finds the idle entry that was used longest ago, at no cost to a cache hit.
 //
 // Moving an entry in a list at every hit would touch its neighbours, which among many entries means misses in the
-// processor's cache. This is a binary heap ordered by the time that each entry had when it was last looked at. Times
-// only grow, so once the top's time is found to be current, no other entry can be older.
+// CPU's cache. So this is a binary heap, ordered by a copy of each entry's `last_used` that may be out of date. The
+// copy is refreshed only at the top. Times only grow, so once the top's copy is current, no other entry can be older.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ class EvictionQueue {
  public:
   [[nodiscard]] bool reserve(std::size_t entries);
 
-  // Call it whenever an entry becomes idle. There must be room.
+  // Call it whenever an entry becomes idle. reserve() must have made room for it.
   void offer(Entry& entry) {
     if (entry.queue_position == Entry::kUnqueued) [[unlikely]] {
       add(entry);
@@ -37,7 +37,7 @@ class EvictionQueue {
   void add(Entry& entry);
   void put(std::size_t position, Item item);
   // Fills the hole at `position`, moving it up or down to where `item` belongs.
-  void settle(std::size_t position, Item item);
+  void sift(std::size_t position, Item item);
 
   os::Array<Item> items_;  // Only the first `count_` are in use.
   std::size_t count_ = 0;

@@ -1,7 +1,9 @@
-// A cache's books: what is registered, who holds it and what must go. It makes no DAT call and has no lock.
+// A cache's record of what is registered, what is in use and what must be deregistered. It makes no DAT call and has no
+// lock.
 //
-// An entry is opened held, registered by the caller, and indexed until it is invalidated or evicted. Once it is neither
-// indexed nor held it is stale, and waits for the caller to deregister and close it.
+// An entry is "held" while the program uses its region, and "indexed" while a lookup can find it. open() makes an entry
+// that is both, and the caller then registers its memory. Invalidation or eviction takes it out of the index. Once it
+// is neither held nor indexed it is "stale", and waits for the caller to deregister it and call close().
 #pragma once
 
 #include <cstddef>
@@ -34,7 +36,7 @@ class Ledger {
     return entry;
   }
   void count_miss() { ++stats_.misses; }
-  // Returns how many there are, and holds them only if they all fit.
+  // Returns how many entries overlap the range, and holds them only if they all fit in `regions`.
   std::size_t hold_overlapping(Range range, std::span<const DAT_CACHE_REGION*> regions);
 
   bool is_held(const Entry& entry) const { return entry.holds != 0 && entry.holder == this && entry.registered; }

@@ -6,7 +6,7 @@ namespace dapple::cache {
 
 bool RangeIndex::reserve(std::size_t entries) {
   constexpr std::size_t kFewestBuckets = 64;
-  // Twice as many would shorten the chains, but fall out of the processor's cache sooner.
+  // Twice as many buckets would shorten the chains, but would outgrow the CPU's cache sooner.
   const std::size_t count = std::bit_ceil(std::max(entries, kFewestBuckets));
   if (count <= buckets_.size()) return true;
   os::Array<Entry*> other;

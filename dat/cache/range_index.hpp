@@ -1,8 +1,8 @@
 // Finds entries by address, at a cost that does not grow with their number. They may overlap.
 //
 // An entry's level is the smallest power of two that is at least its length. Each level divides the address space into
-// cells of that size, and an entry is hashed by the cell in which it begins. So whatever holds a given byte begins, at
-// its own level, in that byte's cell or in the one before.
+// cells of that size, and an entry is hashed by the cell in which it begins. So an entry that holds some byte begins,
+// at its own level, in that byte's cell or in the one before.
 #pragma once
 
 #include <bit>
@@ -19,7 +19,7 @@ class RangeIndex {
   static constexpr std::uint64_t kLongestEntry = std::uint64_t{1} << 63;
 
   [[nodiscard]] bool reserve(std::size_t entries);
-  // There must be room.
+  // reserve() must have made room for it.
   void insert(Entry& entry);
   void remove(Entry& entry);
 

@@ -1,4 +1,4 @@
-// Calling a provider through the table that word 0 of each of its objects points to.
+// Calling a provider through the table of functions that the first word of each of its objects points to.
 #pragma once
 
 #include <dat2/dat_redirection.h>
@@ -12,15 +12,15 @@
 
 namespace dapple::registry {
 
-// The data path checks a handle against this and nothing else. While a provider with a null slot is registered, no
-// handle passes, and every call takes the careful way.
+// jump() only checks that a handle is at least this. While a provider that lacks a DataPath function is registered,
+// this is above every address, so that each call goes through call(), which checks the function too.
 [[gnu::visibility("hidden")]] inline std::atomic<std::intptr_t> lowest_unchecked_address{kLowestAddress};
 
-// `role` names the handle in the error.
+// Calls the function `slot` of the object's provider. `role` is the error's subtype if the handle is bad.
 template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
 [[gnu::noinline]] DAT_RETURN call(DAT_HANDLE object, Arguments... arguments) {
   if (!is_address(object)) return failure(DAT_INVALID_HANDLE, role);
-  // A close on another thread may be changing an adapter's pointer.
+  // The load is atomic because another thread may be closing the adapter, which changes this pointer.
   const DAT_PROVIDER* provider = __atomic_load_n(static_cast<DAT_PROVIDER* const*>(object), __ATOMIC_RELAXED);
   if (provider == nullptr) return failure(DAT_INVALID_HANDLE, role);
   const auto function = provider->*slot;
@@ -56,7 +56,7 @@ inline bool may_jump(DAT_HANDLE object) {
   return is_address(object, lowest_unchecked_address.load(std::memory_order_relaxed));
 }
 
-// As call(), in a compare and a tail jump.
+// The same as call(), for the data path: it compiles to one comparison and a jump.
 template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
 [[gnu::always_inline]] inline DAT_RETURN jump(DAT_HANDLE object, Arguments... arguments) {
   static_assert(DataPath::kHas<slot>);

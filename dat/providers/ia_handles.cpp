@@ -10,7 +10,7 @@ struct IaSlot {
   static constexpr std::uintptr_t kFree = 0;
   static constexpr std::uintptr_t kClosing = kLowestAddress;
 
-  std::atomic<std::uintptr_t> state{kFree};  // The number, perhaps with kClosing.
+  std::atomic<std::uintptr_t> state{kFree};  // The number, plus kClosing during a close.
   std::atomic<DAT_IA_HANDLE> object{nullptr};
   Registration* registration = nullptr;
 
@@ -29,7 +29,7 @@ std::uintptr_t number_of(DAT_IA_HANDLE handle) {
     const auto number = reinterpret_cast<std::uintptr_t>(handle);
     return slots[number % kMostIas].number() == number ? number : 0;
   }
-  // An IA that is being closed may have left its address to a new one.
+  // A new IA may have the address of one whose close has not returned yet, so an open one is preferred.
   std::uintptr_t closing = 0;
   for (const IaSlot& slot : slots) {
     if (slot.object != handle) continue;

@@ -1,4 +1,5 @@
-// Consumers know an open IA by a small number, and its provider by an object. This maps the two, without a lock.
+// Programs know an open IA by a small number, and its provider knows it by an object's address. This maps each to the
+// other, without a lock.
 #pragma once
 
 #include <dat2/dat.h>
@@ -12,7 +13,7 @@ struct Registration;
 // IA numbers lie below this, and no object does.
 inline constexpr std::intptr_t kLowestAddress = 0x8000;
 
-// False for null and for IA numbers, and with 64 bits for negative ones too.
+// False for null and for IA numbers, and on a 64-bit host for negative values too.
 inline bool is_address(DAT_HANDLE handle, std::intptr_t lowest = kLowestAddress) {
   if constexpr (sizeof handle == sizeof(std::int64_t)) return reinterpret_cast<std::intptr_t>(handle) >= lowest;
   return reinterpret_cast<std::uintptr_t>(handle) >= static_cast<std::uintptr_t>(lowest);
@@ -25,7 +26,7 @@ DAT_IA_HANDLE add_ia(DAT_IA_HANDLE object, Registration& registration);
 DAT_IA_HANDLE ia_object(DAT_IA_HANDLE handle);
 DAT_IA_HANDLE ia_number(DAT_IA_HANDLE handle);
 
-// The sole right to close an IA. Unless it is removed, the IA is open as before when this goes.
+// Keeps other threads from closing an IA while this one does. Unless remove() is called, the IA stays open.
 class ClosingIa {
  public:
   explicit ClosingIa(DAT_IA_HANDLE handle);

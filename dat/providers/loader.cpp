@@ -19,12 +19,12 @@ namespace {
 
 // Guards the configuration, and is held while a provider's init and fini run. No memory hook takes it.
 os::Mutex loader_lock;
-// Replaced in one store, so a child that is forked meanwhile finds a whole one.
+// It is replaced by one atomic store, so a child that is forked at any moment sees the old one or the new one.
 std::atomic<Config*> config{nullptr};
 // The program has been given a list with a working adapter in it, and may be trying every entry.
 bool offered_a_choice = false;
 
-// Holding the locks across fork instead would deadlock against allocators that do the same with theirs.
+// A forked child gets fresh locks. Taking ours before the fork could deadlock with an allocator that takes its own.
 [[gnu::constructor]] void free_locks_after_fork() {
   pthread_atfork(nullptr, nullptr, [] {
     new (&loader_lock) os::Mutex;
@@ -81,7 +81,8 @@ DAT_PROVIDER_INFO info_of(const Entry& entry) {
   return info;
 }
 
-// Entries that we made up are listed as the conventional lines are, but their providers are known to be thread-safe.
+// Discovered and built-in entries are listed as nonthreadsafe, as the lines of a stock dat.conf are. Their providers
+// are ours, though, so they also serve a request for thread safety.
 DAT_PROVIDER_INFO offer_of(const Entry& entry) {
   DAT_PROVIDER_INFO info = info_of(entry);
   if (entry.source != Source::file) info.is_thread_safe = DAT_TRUE;
@@ -125,7 +126,7 @@ bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Regist
   }
   provider->loaded_for = request;
   provider->fini = symbol<DAT_PROVIDER_FINI_FUNC>(library, DAT_PROVIDER_FINI_FUNC_STR);
-  // A provider with no fini cannot be told to withdraw its table, so it stays.
+  // A provider with no fini cannot be told to withdraw its table, so it is never unloaded.
   void* handle = library.release();
   if (provider->fini != nullptr) provider->library = handle;
   return true;
@@ -136,7 +137,8 @@ bool is_first_choice(const Entry& entry, const DAT_PROVIDER_INFO& request) {
   return entry.library_found && (offer_of(entry).is_thread_safe == DAT_FALSE) == (request.is_thread_safe == DAT_FALSE);
 }
 
-// The provider would say why, which helps someone who named the adapter, and floods a job that only tries it.
+// Whether the program seems to be trying every listed adapter, and this one has no hardware. Its provider would print
+// why it cannot open. That helps someone who asked for the adapter, but here it would flood the output of a job.
 bool is_tried_in_vain(const Config& known, const char* name) {
   Catalog catalog;
   if (!offered_a_choice || !build_catalog(known, catalog)) return false;
@@ -197,7 +199,7 @@ DAT_RETURN acquire_provider(const DAT_PROVIDER_INFO& request, Registration*& pro
 
 void release_provider(Registration& provider) {
   const os::Guard guard(loader_lock);
-  // Once it is let go of, the registration may be removed at any moment.
+  // These are copied first, because after let_go another thread may remove the registration.
   const DAT_PROVIDER_INFO info = provider.info;
   const DAT_PROVIDER* table = provider.table;
   const DAT_PROVIDER_FINI_FUNC fini = provider.fini;
@@ -207,7 +209,7 @@ void release_provider(Registration& provider) {
   os::log(kLoading, "%s: unloading its provider", info.ia_name);
   const Library library(handle);
   fini(&info);
-  // In case it forgot: its table is about to be unmapped.
+  // The provider may have forgotten to remove its table, which is about to be unmapped.
   remove_registration(table, info);
 }
 

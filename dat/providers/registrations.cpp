@@ -13,7 +13,7 @@ namespace {
 
 // Guards the list and each count of users. No provider code runs under it, and no memory hook takes it.
 os::Mutex list_lock;
-// Each change is one store, so a child that is forked meanwhile finds a whole list.
+// Each change is one atomic store, so a child that is forked at any moment sees a valid list.
 std::atomic<Registration*> first{nullptr};
 
 bool equal(const DAT_PROVIDER_INFO& a, const DAT_PROVIDER_INFO& b) {

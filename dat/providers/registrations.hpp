@@ -1,4 +1,4 @@
-// The providers that have registered, whether the registry loaded them or the program brought them.
+// The providers that have registered, whether the registry loaded them or the program added them itself.
 #pragma once
 
 #include <dat2/dat_registry.h>
@@ -29,11 +29,12 @@ Match match(const DAT_PROVIDER_INFO& offered, const DAT_PROVIDER_INFO& request);
 DAT_RETURN add_registration(const DAT_PROVIDER& table, const DAT_PROVIDER_INFO& info);
 DAT_RETURN remove_registration(const DAT_PROVIDER* table, const DAT_PROVIDER_INFO& info);
 
-// Each of these holds a registration, which then cannot be removed until let_go, or returns null.
-// One that meets the request, and that the program brought or the loader loaded for an equal request. For any other
-// request dat.conf may have a better line. `nearest` is raised to the best match among those that do not meet it.
+// A registration that is held cannot be removed until let_go. These two hold one, or return null.
+//
+// The first finds one that meets the request, if the program added it or the loader loaded it for an equal request: for
+// another request dat.conf may have a better line. It raises `nearest` to the best match of those that fall short.
 Registration* hold_registration(const DAT_PROVIDER_INFO& request, Match& nearest);
-// The one with this very name, version and thread safety.
+// The second finds the one with exactly this name, version and thread safety.
 Registration* hold_exactly(const DAT_PROVIDER_INFO& info);
 // True if that was the last hold.
 bool let_go(Registration& registration);

@@ -1,4 +1,4 @@
-// The functions of dat_cache.h: they check arguments, and take the paths that need only the ledger.
+// The functions of dat_cache.h: they check their arguments, and do the work that needs no call to the provider.
 #include "dat/providers/exported.hpp"
 
 #include <algorithm>
@@ -18,7 +18,7 @@ using dapple::registry::bad_argument;
 constexpr DAT_RETURN kSuccess = DAT_SUCCESS;
 constexpr DAT_RETURN kMiss = failure(DAT_NAME_NOT_FOUND);
 
-// Empty if `length` is zero. It stops at the end of the address space.
+// Empty if `length` is zero. A range that would wrap around is cut at the end of the address space.
 std::optional<Range> range_of(const void* address, DAT_VLEN length) {
   if (length == 0) return std::nullopt;
   const std::uint64_t first = reinterpret_cast<std::uintptr_t>(address);
