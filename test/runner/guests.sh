@@ -44,6 +44,7 @@ run_in_guest() {
   local job seconds=180 options=() rest=() console=$logs/guest-${1#*@}.log
   for job; do seconds=$((seconds + ${limits[$job]})); done
   [[ $1 != *-pair ]] || options=(--pair)
+  [[ $1 != *@siw* ]] || options+=(--siw)
   "$DAPPLE_SOURCE/test/guest/run" --timeout "$seconds" --write "$logs" "${options[@]}" -- \
     "$runner/execute" "${@/#/$logs/}" &>"$console"
 
