@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 namespace dapple::tools {
 
@@ -53,6 +54,8 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
 std::optional<std::uint64_t> parse_decimal_or_hex(std::string_view text) {
   return text.starts_with("0x") || text.starts_with("0X") ? parse_number(text.substr(2), 16) : parse_number(text);
 }
+
+std::string json_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 std::string size_text(std::uint64_t bytes) {
   const char* unit = "B";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -31,6 +32,12 @@ std::vector<std::string> split(std::string_view text, char separator);
 // Empty unless all of `text` is digits of that base.
 std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 std::optional<std::uint64_t> parse_decimal_or_hex(std::string_view text);
+
+// Its objects keep their members in the order in which they were added.
+using Json = nlohmann::ordered_json;
+
+// Indented, and ending in a newline. Bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const Json& value);
 
 // Such as "24 B" or "64 KiB". Exact: a size that no larger unit divides stays in bytes.
 std::string size_text(std::uint64_t bytes);

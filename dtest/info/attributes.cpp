@@ -6,6 +6,7 @@
 #include "dtest/common/adapter.hpp"
 #include "dtest/info/commands.hpp"
 #include "dtest/info/inventory.hpp"
+#include "dtest/info/properties.hpp"
 
 namespace dapple::tools {
 namespace {
@@ -168,19 +169,19 @@ std::vector<Section> query(const std::string& name) {
 int show_adapter(const std::string& name, bool json) {
   const Inventory inventory;
   const Properties entry = inventory.describe(inventory.find(name));
-  std::vector<Json::Member> members = entry.members();
+  Json members = entry.json();
   std::string text = "Entry\n" + entry.lines();
   std::optional<std::string> failure;
   try {
     for (const Section& section : query(name)) {
-      members.push_back({section.key, section.properties.json()});
-      if (!section.properties.members().empty()) text += format("\n%s\n", section.title) + section.properties.lines();
+      members[section.key] = section.properties.json();
+      if (!section.properties.json().empty()) text += format("\n%s\n", section.title) + section.properties.lines();
     }
   } catch (const Failure& error) {
     failure = error.what();
-    members.push_back({"error", *failure});
+    members["error"] = *failure;
   }
-  std::fputs((json ? Json::object(members).text() + "\n" : text).c_str(), stdout);
+  std::fputs((json ? json_text(members) : text).c_str(), stdout);
   if (failure) throw Failure(*failure + "; 'datinfo --check " + printable(name) + "' suggests a remedy");
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 #include "dtest/info/checks.hpp"
 #include "dtest/info/commands.hpp"
@@ -24,15 +25,14 @@ std::string as_text(const std::string& host, const std::vector<Finding>& finding
 }
 
 std::string as_json(const std::string& host, const std::vector<Finding>& findings, unsigned problems) {
-  std::vector<Json> items;
-  items.reserve(findings.size());
+  Json items = Json::array();
   for (const Finding& finding : findings) {
     items.push_back(Json::object({{"check", finding.check},
                                   {"level", kLevelNames[static_cast<int>(finding.level)]},
                                   {"message", finding.message},
                                   {"remedy", finding.remedy.empty() ? Json() : Json(finding.remedy)}}));
   }
-  return Json::object({{"host", host}, {"findings", Json::array(items)}, {"problems", problems}}).text() + "\n";
+  return json_text({{"host", host}, {"findings", items}, {"problems", problems}});
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "dtest/common/text.hpp"
+#include "dtest/info/properties.hpp"
 
 namespace dapple::tools {
 

@@ -4,9 +4,11 @@
 #include <string>
 
 #include "dat/catalog/catalog.hpp"
-#include "dtest/info/properties.hpp"
+#include "dtest/common/text.hpp"
 
 namespace dapple::tools {
+
+class Properties;
 
 class Inventory {
  public:

@@ -5,6 +5,7 @@
 
 #include "dtest/info/commands.hpp"
 #include "dtest/info/inventory.hpp"
+#include "dtest/info/properties.hpp"
 
 namespace dapple::tools {
 namespace {
@@ -49,14 +50,14 @@ int list_adapters(bool all, bool json) {
   }
 
   std::vector<Row> rows = {{"NAME", "PROVIDER", "DEVICE", "ADDRESS", "STATE", "SOURCE"}};
-  std::vector<Json> objects;
+  Json objects = Json::array();
   for (const Entry& entry : inventory.entries()) {
     if (!all && !entry.listed && entry.source != registry::Source::built_in) continue;
     json ? objects.push_back(inventory.describe(entry).json()) : rows.push_back(make_row(inventory, entry));
   }
   if (json) {
     const Json file = config.path ? Json(config.path.get()) : Json();
-    std::puts(Json::object({{"file", file}, {"adapters", Json::array(objects)}}).text().c_str());
+    std::fputs(json_text({{"file", file}, {"adapters", objects}}).c_str(), stdout);
   } else {
     print_table(rows);
     if (inventory.fabric().ports.empty()) {

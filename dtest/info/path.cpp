@@ -45,16 +45,16 @@ int show_path(const PathQuestion& question, bool json) {
       {"DAPL_IB_MTU", std::to_string(path.mtu)},
       {"DAPL_IB_PKEY", format("0x%04x", index ? port.pkeys[*index] : path.pkey)},
   };
-  std::vector<Json::Member> variables;
+  Json variables;
   std::string command = "export";
   for (const auto& [name, value] : settings) {
-    variables.push_back({name, value});
+    variables[name] = value;
     command += format(" %s=%s", name, value.c_str());
   }
 
   if (json) {
-    record.add("settings", Json::object(variables));
-    std::puts(record.json().text().c_str());
+    record.add("settings", variables);
+    std::fputs(json_text(record.json()).c_str(), stdout);
   } else {
     std::printf("Path record\n%s\nSettings that match\n  %s\n", record.lines().c_str(), command.c_str());
   }

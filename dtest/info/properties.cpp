@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "dtest/common/text.hpp"
-
 namespace dapple::tools {
 
 void Properties::add(const std::string& name, const Json& value, const std::string& text) {
-  members_.push_back({name, value});
-  texts_.push_back(printable(text));
+  json_[name] = value;
+  texts_.emplace_back(printable(name), printable(text));
 }
 
 void Properties::add_text(const std::string& name, const char* text) {
@@ -18,11 +16,9 @@ void Properties::add_text(const std::string& name, const char* text) {
 
 std::string Properties::lines() const {
   int width = 0;
-  for (const Json::Member& member : members_) width = std::max(width, static_cast<int>(member.name.size()));
+  for (const auto& [name, value] : texts_) width = std::max(width, static_cast<int>(name.size()));
   std::string text;
-  for (std::size_t i = 0; i < members_.size(); ++i) {
-    text += format("  %-*s  %s\n", width, printable(members_[i].name).c_str(), texts_[i].c_str());
-  }
+  for (const auto& [name, value] : texts_) text += format("  %-*s  %s\n", width, name.c_str(), value.c_str());
   return text;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "dtest/common/json.hpp"
+#include "dtest/common/text.hpp"
 
 namespace dapple::tools {
 
@@ -11,17 +13,16 @@ namespace dapple::tools {
 class Properties {
  public:
   void add(const std::string& name, const Json& value, const std::string& text);
-  void add(const std::string& name, const Json& value) { add(name, value, value.text()); }
+  void add(const std::string& name, const Json& value) { add(name, value, value.dump()); }
   // A null or empty text is JSON's null.
   void add_text(const std::string& name, const char* text);
 
   std::string lines() const;
-  const std::vector<Json::Member>& members() const { return members_; }
-  Json json() const { return Json::object(members_); }
+  const Json& json() const { return json_; }
 
  private:
-  std::vector<Json::Member> members_;
-  std::vector<std::string> texts_;
+  Json json_ = Json::object();
+  std::vector<std::pair<std::string, std::string>> texts_;
 };
 
 }  // namespace dapple::tools

@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
-
-#include "dtest/common/text.hpp"
+#include <nlohmann/json.hpp>
 
 namespace dapple::tools {
 namespace {
@@ -45,7 +44,15 @@ Json latency_json(const Latencies& latencies) {
 
 }  // namespace
 
-Report::Report(Style style) : style_(style), shows_progress_(style != Style::silent && isatty(STDERR_FILENO) != 0) {}
+Report::Report(Style style)
+    : style_(style),
+      shows_progress_(style != Style::silent && isatty(STDERR_FILENO) != 0),
+      facts_(std::make_unique<Json>()),
+      results_(std::make_unique<Json>(Json::array())) {}
+
+Report::~Report() = default;
+
+void Report::fact(const char* name, const std::string& value) { (*facts_)[name] = value; }
 
 void Report::line(const std::string& text) {
   clear_progress();
@@ -53,19 +60,19 @@ void Report::line(const std::string& text) {
 }
 
 void Report::start_table(const std::string& heading) {
-  if (results_.empty()) line("\n" + heading);
+  if (results_->empty()) line("\n" + heading);
 }
 
 void Report::record(const Measurement& measurement) {
   if (measurement.count == 0) return;
-  std::vector<Json::Member> members = {{"test", measurement.test},
-                                       {"bytes", measurement.bytes},
-                                       {"count", measurement.count},
-                                       {"per_second", per_second(measurement)}};
-  if (measurement.bytes != 0) members.push_back({"megabytes_per_second", megabytes_per_second(measurement)});
-  if (measurement.latencies.count() != 0) members.push_back({"latency_us", latency_json(measurement.latencies)});
-  if (measurement.lost) members.push_back({"lost", *measurement.lost});
-  results_.push_back(Json::object(members));
+  Json result = {{"test", measurement.test},
+                 {"bytes", measurement.bytes},
+                 {"count", measurement.count},
+                 {"per_second", per_second(measurement)}};
+  if (measurement.bytes != 0) result["megabytes_per_second"] = megabytes_per_second(measurement);
+  if (measurement.latencies.count() != 0) result["latency_us"] = latency_json(measurement.latencies);
+  if (measurement.lost) result["lost"] = *measurement.lost;
+  results_->push_back(result);
 }
 
 void Report::add(const Measurement& measurement) {
@@ -94,13 +101,12 @@ void Report::add_size(const Measurement& ping_pong, const Measurement& sends, co
 
 void Report::add_call_times(const CallLog& log) {
   line("\ncall                      count  mean (us)");
-  std::vector<Json> calls;
+  Json& calls = (*facts_)["calls"] = Json::array();
   for (const CallLog::Total& total : log.totals()) {
     const double mean = total.time / total.count * 1e6;
     line(format("%-24s %6u %10s", total.call.c_str(), total.count, figure(mean).c_str()));
     calls.push_back(Json::object({{"call", total.call}, {"count", total.count}, {"mean_us", mean}}));
   }
-  fact("calls", Json::array(calls));
 }
 
 void Report::draw_progress(const Measurement& measurement, double fraction) {
@@ -123,10 +129,10 @@ void Report::finish(const std::optional<std::string>& failure) {
   // Scripts that were written for DAPL's dtest look for these words.
   line(format("\nDAPL Test Complete. %s", failure ? "FAILED" : "PASSED"));
   if (style_ != Style::json) return;
-  fact("results", Json::array(results_));
-  fact("passed", !failure);
+  (*facts_)["results"] = *results_;
+  (*facts_)["passed"] = !failure;
   if (failure) fact("error", *failure);
-  std::puts(Json::object(facts_).text().c_str());
+  std::fputs(json_text(*facts_).c_str(), stdout);
 }
 
 }  // namespace dapple::tools

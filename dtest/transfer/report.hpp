@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "dtest/common/calls.hpp"
-#include "dtest/common/json.hpp"
+#include "dtest/common/text.hpp"
 #include "dtest/transfer/latency.hpp"
 
 namespace dapple::tools {
@@ -39,10 +39,11 @@ class Report {
   enum class Style { text, json, silent };
 
   explicit Report(Style style);
+  ~Report();
 
   // A line for people, and a member for programs.
   void line(const std::string& text);
-  void fact(const char* name, const Json& value) { facts_.push_back({name, value}); }
+  void fact(const char* name, const std::string& value);
 
   void add(const Measurement& measurement);
   // A row of the table by size. A stream that did not run has a count of zero.
@@ -67,8 +68,9 @@ class Report {
   bool shows_progress_;
   bool progress_drawn_ = false;
   Seconds next_progress_ = 0;
-  std::vector<Json::Member> facts_;
-  std::vector<Json> results_;
+  // Held by pointer, so that few sources need the whole JSON library.
+  std::unique_ptr<Json> facts_;
+  std::unique_ptr<Json> results_;
 };
 
 }  // namespace dapple::tools

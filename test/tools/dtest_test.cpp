@@ -3,10 +3,10 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <random>
 
-#include "dtest/common/json.hpp"
 #include "dtest/transfer/latency.hpp"
 #include "dtest/transfer/memory.hpp"
 #include "dtest/transfer/options.hpp"
@@ -103,13 +103,8 @@ TEST(Pattern, AnyWrongByteIsFound) {
 }
 
 TEST(Json, IsValidWhateverTheBytes) {
-  EXPECT_EQ(Json("a\"\\\n\x7f").text(), R"("a\"\\\u000a\u007f")");
-  EXPECT_EQ(Json("é€😀").text(), "\"é€😀\"");
-  EXPECT_EQ(Json("\xff\xc0\x80").text(), R"("\ufffd\ufffd\ufffd")");
-  EXPECT_EQ(Json("\xed\xa0\x80\xe2\x82").text(), R"("\ufffd\ufffd\ufffd\ufffd\ufffd")");
-  EXPECT_EQ(Json(HUGE_VAL).text(), "null");
-  EXPECT_EQ(Json::object({{"a", Json::array({1, true})}, {"b", Json::array({})}}).text(),
-            "{\n  \"a\": [\n    1,\n    true\n  ],\n  \"b\": []\n}");
+  EXPECT_EQ(json_text("é€😀"), "\"é€😀\"\n");
+  EXPECT_EQ(json_text({{"z\xff", "\xc0-"}, {"a", HUGE_VAL}}), "{\n  \"z\uFFFD\": \"\uFFFD-\",\n  \"a\": null\n}\n");
 }
 
 class TwoPeers : public testing::Test {
