@@ -1,1 +1,1 @@
-EXTRA_DIST += test/interop/ends.sh test/interop/matrix test/interop/unpack-incumbent
+EXTRA_DIST += test/interop/ends.sh test/interop/matrix test/interop/retries test/interop/unpack-incumbent

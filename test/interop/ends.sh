@@ -17,13 +17,13 @@ define_stack() {
     *) library=libdaploscm.so.2 parameters='rxe0 1' ;;
   esac
   registries[$1]=$2/libdat2.so.2 providers[$1]=$3/$library
-  echo "$DAPPLE_IA u2.0 nonthreadsafe default $3/$library dapl.2.0 \"$parameters\" \"\"" >"$TMPDIR/$1.conf"
+  conf_line "$DAPPLE_IA" "$3/$library" "$parameters" >"$TMPDIR/$1.conf"
 }
 
 stack_of() { if [[ $1 == server ]]; then echo "${server_stack:?}"; else echo "${client_stack:?}"; fi; }
 
-# start END PROGRAM ARG...: runs it in the background. The loader records what it loads.
-start() {
+# start_end END PROGRAM ARG...: runs it in the background. The loader records what it loads.
+start_end() {
   local stack
   stack=$(stack_of "$1")
   : >"$log.$1"
@@ -55,17 +55,11 @@ judge() {
   return 1
 }
 
-# The programs exchange addresses over TCP port 15828 before they use DAT.
-is_listening() { [[ $(</proc/net/tcp) == *':3DD4 00000000:0000 0A'* ]]; }
-
-# serve READY PROGRAM ARG...: starts a server, and waits for the text READY or, given "tcp", for its port.
-serve() {
-  start server "${@:2}"
+# start_server READY PROGRAM ARG...: returns when it is ready, in the sense of is_ready.
+start_server() {
+  start_end server "${@:2}"
   server=$!
-  while kill -0 "$server" 2>/dev/null; do
-    if [[ $1 == tcp ]]; then is_listening; else [[ $(<"$log.server") == *"$1"* ]]; fi && return
-    sleep 0.2
-  done
+  eventually "$server" is_ready "$1" "$log.server" >/dev/null && return
   judge server "$server" . && reason='server never became ready'
   return 1
 }
@@ -77,6 +71,6 @@ stop_server() {
 
 # alone SUCCESS PROGRAM ARG...
 alone() {
-  start client "${@:2}"
+  start_end client "${@:2}"
   judge client $! "$1"
 }

@@ -1,10 +1,10 @@
 # shellcheck shell=bash disable=SC2034
-# What the tests of dtest and datinfo share.
+# What the tests of the programs share.
 
 # shellcheck source=test/cases.sh
 . "$DAPPLE_SOURCE/test/cases.sh"
 PATH=$DAPPLE_BUILD/dtest/.libs:$PATH
-out=$TMPDIR/out err=$TMPDIR/err
+out=$TMPDIR/out err=$TMPDIR/err log=$TMPDIR/server
 spoiler=$DAPPLE_BUILD/test/tools/.libs/spoiler.so
 
 # exits STATUS COMMAND...: runs it, with its output in $out and $err.
@@ -20,6 +20,9 @@ has() {
   local regex
   for regex in "${@:2}"; do grep -aqE -- "$regex" "$1" || { echo "${1##*/} lacks /$regex/"; return 1; }; done
 }
+
+# stops STATUS CAUSE COMMAND...: it exits with that status, and its stderr matches the regex.
+stops() { exits "$1" "${@:3}" && has "$err" "$2"; }
 
 # lacks FILE REGEX
 lacks() { if grep -aE -- "$2" "$1"; then echo "${1##*/} has /$2/"; return 1; fi; }
@@ -43,6 +46,19 @@ start() {
   running+=("$started")
   trap 'kill "${running[@]}" 2>/dev/null || true; wait' EXIT
 }
+
+# is_ready READY LOG: a server has printed the regex READY or, given "tcp", listens on dtest's TCP port, 15828.
+is_ready() { if [[ $1 == tcp ]]; then grep -qs ':3DD4 0*:0000 0A' /proc/net/tcp{,6}; else has "$2" "$1"; fi; }
+
+# serve READY COMMAND...: starts a server with its output in $log, waits until it is ready, and sets $server.
+serve() {
+  start "$log" "${@:2}"
+  server=$started
+  eventually "$server" is_ready "$1" "$log"
+}
+
+# conf_line NAME LIBRARY [PARAMETERS]: a line of dat.conf.
+conf_line() { echo "$1 u2.0 nonthreadsafe default $2 dapl.2.0 \"${3-}\" \"\""; }
 
 # ends STATUS PID LOG
 ends() {
