@@ -50,6 +50,7 @@ include test/registry/Makefile.inc
 include test/conformance/Makefile.inc
 include test/memory/Makefile.inc
 include test/faults/Makefile.inc
+include test/drivers/Makefile.inc
 include test/interop/Makefile.inc
 include test/install/Makefile.inc
 include test/bench/Makefile.inc

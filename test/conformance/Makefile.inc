@@ -15,6 +15,8 @@ test_conformance_conformance_SOURCES = \
 	test/conformance/endpoint_test.cpp \
 	test/conformance/evd_test.cpp \
 	test/conformance/extension_test.cpp \
+	test/conformance/fork_test.cpp \
+	test/conformance/forks.hpp \
 	test/conformance/handle_test.cpp \
 	test/conformance/limit_test.cpp \
 	test/conformance/main.cpp \

@@ -112,7 +112,7 @@ MAKES(rdma_create_id, minus_one)        DESTROYS(rdma_destroy_id)
 MAKES(rdma_get_cm_event, minus_one)     DESTROYS(rdma_ack_cm_event)
 
 // A region may go without ibv_dereg_mr, so the test looks at the pinned pages instead.
-CAN_FAIL(ibv_reg_mr_iova2, null)
+CAN_FAIL(ibv_reg_mr, null)
 CAN_FAIL(ibv_modify_qp, error_number)
 CAN_FAIL(ibv_query_device, error_number)
 CAN_FAIL(ibv_query_port, error_number)
