@@ -4,6 +4,7 @@
 
 #include "test/support/child.hpp"
 #include "test/support/result.hpp"
+#include "test/support/settings.hpp"
 
 namespace dapple::test {
 
@@ -13,15 +14,11 @@ void require_guest() {
 
 std::string shell(const std::string& command) {
   require_guest();
-  const Outcome outcome = run_program({"sh", "-c", command}, {}, kShellPatience);
-  if (outcome.status != 0) fail("'" + command + "' failed: " + outcome.out + outcome.err);
-  return outcome.out;
+  return run_shell(command, kShellPatience);
 }
 
 std::string guest_tool(const std::string& name) {
-  const char* source = std::getenv("DAPPLE_SOURCE");
-  if (source == nullptr) fail("DAPPLE_SOURCE is not set");
-  return "'" + std::string(source) + "/test/guest/" + name + "'";
+  return "'" + required_variable("DAPPLE_SOURCE") + "/test/guest/" + name + "'";
 }
 
 void reset_fabric() {

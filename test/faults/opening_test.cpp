@@ -17,6 +17,7 @@
 #include "test/support/capture.hpp"
 #include "test/support/child.hpp"
 #include "test/support/expect.hpp"
+#include "test/support/settings.hpp"
 
 namespace dapple::test {
 namespace {
@@ -42,8 +43,7 @@ std::vector<Entry> verbs_entries() { return {{kCma, "rd0 0"}, {kScm, "rxe0 1"}};
 std::vector<std::string> messages_of(const Entry& entry, const std::function<void()>& body) {
   require_guest();
   const std::string path = std::filesystem::temp_directory_path() / "opening.conf";
-  std::ofstream(path) << kName << " u2.0 nonthreadsafe default " << entry.library << " dapl.2.0 \"" << entry.parameter
-                      << "\" \"\"\n";
+  std::ofstream(path) << conf_line(kName, entry.library, entry.parameter);
   const Transcript out;
   const Transcript errors;
   Child child([&](const Channel&) {

@@ -47,11 +47,6 @@ class DeviceRemoval : public testing::Test {
   }
 };
 
-void require_type(DAT_RETURN_TYPE expected, DAT_RETURN result, const char* call) {
-  const testing::AssertionResult verdict = has_type(expected, result, call);
-  if (!verdict) fail(verdict.message());
-}
-
 // Returns once the thread is inside its wait, which another wait on the same EVD shows.
 std::future<DAT_RETURN> blocked_waiter(DAT_EVD_HANDLE evd) {
   std::future<DAT_RETURN> waiter = std::async(std::launch::async, [evd] {

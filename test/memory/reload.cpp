@@ -12,27 +12,20 @@
 
 #include "test/memory/footprint.hpp"
 #include "test/support/patience.hpp"
+#include "test/support/settings.hpp"
 
 namespace {
 
 using dapple::test::process_status;
+using dapple::test::require;
+using dapple::test::required_variable;
 using Footprint = std::map<std::string, long>;
 
 constexpr int kRounds = 1000;
 // A freed handle's slot is not reused until 1,024 more have been freed, so the slots grow until then.
 constexpr int kRoundsToSettle = 1100;
 
-void require(bool condition, const std::string& what) {
-  if (!condition) throw std::runtime_error(what);
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  require(value != nullptr, std::string(name) + " is not set");
-  return value;
-}
-
-std::string library_path() { return variable("DAPPLE_BUILD") + "/.libs/libdat2.so.2"; }
+std::string library_path() { return required_variable("DAPPLE_BUILD") + "/.libs/libdat2.so.2"; }
 
 #define CALL(function, ...) reinterpret_cast<decltype(&(function))>(dlsym(library, #function))(__VA_ARGS__)
 
@@ -46,8 +39,8 @@ PrivateHeaps one_round() {
   require(library != nullptr, "cannot load " + library_path());
   DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
   DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
-  require(CALL(dat_ia_openv, variable("DAPPLE_IA").data(), 8, &async_evd, &ia, DAT_VERSION_MAJOR, DAT_VERSION_MINOR,
-               DAT_FALSE) == DAT_SUCCESS,
+  require(CALL(dat_ia_openv, required_variable("DAPPLE_IA").data(), 8, &async_evd, &ia, DAT_VERSION_MAJOR,
+               DAT_VERSION_MINOR, DAT_FALSE) == DAT_SUCCESS,
           "dat_ia_open failed");
 
   PrivateHeaps heaps;

@@ -4,24 +4,13 @@
 #include <dat2/dat_cache.h>
 
 #include <cstdint>
-#include <cstdlib>
 
 #include "test/support/adapter.hpp"
+#include "test/support/settings.hpp"
 
 namespace dapple::test {
 
 inline bool is_embedded() { return adapter_under_test().starts_with("ofa-v2-shm"); }
-
-// Sets a variable for as long as it lives.
-class Setting {
- public:
-  Setting(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
-  Setting(const Setting&) = delete;
-  ~Setting() { unsetenv(name_); }
-
- private:
-  const char* name_;
-};
 
 class Cache {
  public:

@@ -18,4 +18,5 @@ test_support_libsupport_la_SOURCES = \
 	test/support/owned.hpp \
 	test/support/pair.cpp test/support/pair.hpp \
 	test/support/patience.cpp test/support/patience.hpp \
-	test/support/result.cpp test/support/result.hpp
+	test/support/result.cpp test/support/result.hpp \
+	test/support/settings.hpp

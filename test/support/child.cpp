@@ -102,4 +102,10 @@ Outcome run_program(std::vector<std::string> arguments, std::vector<std::string>
   return {status, out.text(), err.text()};
 }
 
+std::string run_shell(const std::string& command, Duration limit) {
+  const Outcome outcome = run_program({"sh", "-c", command}, {}, limit);
+  if (outcome.status != 0) fail("'" + command + "' failed: " + outcome.out + outcome.err);
+  return outcome.out;
+}
+
 }  // namespace dapple::test

@@ -74,4 +74,7 @@ struct Outcome {
 Outcome run_program(std::vector<std::string> arguments, std::vector<std::string> settings = {},
                     Duration limit = kPatience);
 
+// Runs a shell command, which must succeed, and returns its output.
+std::string run_shell(const std::string& command, Duration limit = kPatience);
+
 }  // namespace dapple::test

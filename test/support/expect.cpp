@@ -14,6 +14,10 @@ AssertionResult has_type(DAT_RETURN_TYPE expected, DAT_RETURN actual, const char
   return AssertionFailure() << call << " gave " << result_name(actual) << ", not " << result_name(wanted);
 }
 
+void require_type(DAT_RETURN_TYPE expected, DAT_RETURN actual, const char* call, Where where) {
+  if (const AssertionResult verdict = has_type(expected, actual, call); !verdict) fail(verdict.message(), where);
+}
+
 AssertionResult has_number(int expected, const DAT_EVENT& event) {
   if (static_cast<int>(event.event_number) == expected) return AssertionSuccess();
   return AssertionFailure() << "got " << describe(event) << ", not " << event_name(expected);

@@ -10,6 +10,8 @@ namespace dapple::test {
 
 // Only the type of an error is compared, since subtypes are the provider's choice.
 testing::AssertionResult has_type(DAT_RETURN_TYPE expected, DAT_RETURN actual, const char* call);
+// The same, but it throws, so it also works in a helper or a child process.
+void require_type(DAT_RETURN_TYPE expected, DAT_RETURN actual, const char* call = "the call", Where where = {});
 
 testing::AssertionResult has_number(int expected, const DAT_EVENT& event);
 testing::AssertionResult has_state(DAT_EP_STATE expected, DAT_EP_HANDLE ep);

@@ -1,7 +1,6 @@
 #include "test/support/result.hpp"
 
 #include <cerrno>
-#include <stdexcept>
 #include <system_error>
 
 #define NAME(constant) \
@@ -94,10 +93,6 @@ std::string describe(const DAT_EVENT& event) {
     text += " {" + status_name(bind.status) + ", cookie " + std::to_string(bind.user_cookie.as_64) + "}";
   }
   return text;
-}
-
-void fail(const std::string& why, Where where) {
-  throw std::runtime_error(std::string(where.file) + ":" + std::to_string(where.line) + ": " + why);
 }
 
 void fail_system(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }

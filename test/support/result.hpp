@@ -5,7 +5,9 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace dapple::test {
 
@@ -24,7 +26,13 @@ struct Where {
   int line;
 };
 
-[[noreturn]] void fail(const std::string& why, Where where = {});
+// These two are inline for the programs that must not link libdat2, as this library does.
+[[noreturn]] inline void fail(const std::string& why, Where where = {}) {
+  throw std::runtime_error(std::string(where.file) + ":" + std::to_string(where.line) + ": " + why);
+}
+inline void require(bool condition, std::string_view otherwise, Where where = {}) {
+  if (!condition) fail(std::string(otherwise), where);
+}
 
 // Fails with the text of errno.
 [[noreturn]] void fail_system(const std::string& what);
