@@ -122,8 +122,8 @@ class Builder {
     return oldest.found;
   }
 
-  // The later of two rivals gets the earlier one's place only if it alone has its library.
-  static void settle(Entry& earlier, Entry& later) {
+  // Of two entries that look alike, one is listed: the earlier, unless only the later has its library.
+  static void list_only_one(Entry& earlier, Entry& later) {
     if (!earlier.library_found && later.library_found) {
       later.listed = earlier.listed;
       std::swap(earlier, later);
@@ -133,7 +133,7 @@ class Builder {
 
   bool offer(Entry entry) {
     entry.library_found = has_library(entry.library);
-    if (Entry* line = find(entry.name)) settle(*line, entry);
+    if (Entry* line = find(entry.name)) list_only_one(*line, entry);
     return entries_.push_back(entry);
   }
 
@@ -146,7 +146,7 @@ class Builder {
       if (seen[slot] == nullptr) {
         seen[slot] = &entry;
       } else {
-        settle(*seen[slot], entry);
+        list_only_one(*seen[slot], entry);
       }
     }
     return true;

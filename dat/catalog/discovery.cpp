@@ -69,11 +69,16 @@ class Namer {
 
 bool discover_entries(Catalog& catalog, os::Array<Entry>& found) {
   Namer namer(catalog, found);
-  for (const RdmaInterface& interface : catalog.fabric.interfaces) {
-    if (!namer.name_interface(interface)) return false;
-  }
-  for (const Port& port : catalog.fabric.ports) {
-    if (!namer.name_port(port)) return false;
+  const Fabric& fabric = catalog.fabric;
+  // Where a host has both, its Ethernet ports are seldom meant for the computation.
+  for (const bool infiniband : {true, false}) {
+    const auto is_due = [&](const Port& port) { return (port.link == Link::infiniband) == infiniband; };
+    for (const RdmaInterface& interface : fabric.interfaces) {
+      if (is_due(fabric.ports[interface.port]) && !namer.name_interface(interface)) return false;
+    }
+    for (const Port& port : fabric.ports) {
+      if (is_due(port) && !namer.name_port(port)) return false;
+    }
   }
   return true;
 }

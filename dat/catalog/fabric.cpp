@@ -52,6 +52,7 @@ class Surveyor {
   bool run() {
     for (const os::FileName& device : list(Path("%s/class/infiniband", sysfs_))) {
       const Path folder("%s/class/infiniband/%s", sysfs_, device.chars);
+      if (!has_connections(folder)) continue;
       for (const os::FileName& port : list(Path("%s/ports", folder.get()))) add_port(device, folder, port);
     }
     if (!fabric_.ports.empty()) note(os::list_interface_addresses(fabric_.addresses));
@@ -73,6 +74,12 @@ class Surveyor {
     note(error);
     if (error != 0) return {};
     return {contents_.begin(), std::find(contents_.begin(), contents_.end(), '\n')};
+  }
+
+  // The other kinds of node, such as "7: unspecified", carry only datagrams.
+  bool has_connections(const Path& device_folder) {
+    const std::string_view type = read(device_folder, "node_type");
+    return !type.ends_with("unspecified") && type.find("usNIC") == std::string_view::npos;
   }
 
   void add_port(const os::FileName& device, const Path& device_folder, const os::FileName& name) {

@@ -31,7 +31,8 @@ struct Fabric {
   os::Array<os::InterfaceAddress> addresses;  // Of every interface, RDMA or not.
 };
 
-// Fills an empty `fabric`. What cannot be read is absent; false only if memory runs out.
+// Fills an empty `fabric`. What cannot be read is absent, and so is a device that has no reliable connections.
+// False only if memory runs out.
 [[nodiscard]] bool survey_fabric(Fabric& fabric, const char* sysfs = "/sys");
 
 }  // namespace dapple::registry

@@ -142,6 +142,34 @@ TEST_F(Catalog, IwarpHasOnlyRdmaCmNames) {
   EXPECT_EQ(opens("ofa-v2-iwarp"), "libdaplofa.so.2 ethx1 0");
 }
 
+TEST_F(Catalog, InfiniBandGoesBeforeEthernetEvenWithNoAddress) {
+  add_port("irdma0", 1, "Ethernet");
+  add_gid(0, "lo");
+  add_port("mlx5_0", 1, "InfiniBand");
+  add_ipoib("ibx0");
+  EXPECT_EQ(listed(), (Names{"ofa-v2-mlx5_0-1", "ofa-v2-cma-roe-lo", "ofa-v2-irdma0-1", "ofa-v2-ibx0"}));
+}
+
+TEST_F(Catalog, InfiniBandGoesBeforeEthernetUnlessItIsDown) {
+  add_port("bnxt_re0", 1, "Ethernet");
+  add_port("mlx4_0", 1, "InfiniBand", "1: DOWN");
+  add_port("mlx4_0", 2, "InfiniBand");
+  add_ipoib("lo");
+  EXPECT_EQ(listed(), (Names{"ofa-v2-lo", "ofa-v2-mlx4_0-2", "ofa-v2-bnxt_re0-1", "ofa-v2-mlx4_0-1"}));
+}
+
+TEST_F(Catalog, DevicesWithoutConnectionsAreNotOffered) {
+  add_port("efa_0", 1, "Unknown");
+  sysfs_.write("class/infiniband/efa_0/node_type", "7: unspecified\n");
+  add_port("usnic_0", 1, "Ethernet");
+  add_gid(0, "lo");
+  sysfs_.write("class/infiniband/usnic_0/node_type", "6: usNIC UDP\n");
+  EXPECT_EQ(listed(), Names{});
+  listed(conf_line("device", kScm, "efa_0 1") + conf_line("interface", kCma, "lo 0"));
+  EXPECT_EQ(entry("device").hardware, Hardware::absent);
+  EXPECT_EQ(entry("interface").hardware, Hardware::absent);
+}
+
 class RoceCatalog : public Catalog {
  protected:
   RoceCatalog() {
