@@ -71,6 +71,12 @@ MadAgent::Transaction MadAgent::send(const Destination& destination, std::span<c
   umad_set_addr(packet.data(), destination.lid, kGeneralServicesQueue, destination.service_level,
                 static_cast<int>(UMAD_QKEY));
   umad_set_pkey(packet.data(), destination.pkey_index);
+  if (destination.gid) {
+    ib_mad_addr_t& address = *umad_get_mad_addr(packet.data());
+    address.grh_present = 1;
+    address.hop_limit = 1;
+    std::memcpy(address.gid, destination.gid->data(), sizeof address.gid);
+  }
 
   std::unique_lock lock(mutex_);
   const Transaction transaction = ++last_transaction_;

@@ -1,6 +1,7 @@
 // Sends management datagrams of one class from one port, and hands each reply to whoever waits for it.
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <cstdint>
 #include <map>
@@ -30,6 +31,7 @@ class MadAgent {
     std::uint16_t lid;
     std::uint8_t service_level;
     std::uint16_t pkey_index;
+    std::optional<std::array<std::uint8_t, 16>> gid = std::nullopt;  // For a global routing header.
   };
 
   struct Patience {

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <memory>
 
 namespace dapple::tools {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr Lid kLastUnicastLid = 0xbfff;
 constexpr std::uint16_t kPartitionBits = 0x7fff;
 constexpr std::uint16_t kDefaultPartition = 0x7fff;
+constexpr std::uint64_t kAdministratorGuid = 0x0200000000000002;  // The same on every subnet.
 constexpr unsigned kPhysicalLinkUp = 5;
 constexpr MadAgent::Patience kPatience{1.0, 2};
 constexpr int kTriesWhileBusy = 3;
@@ -27,6 +29,9 @@ enum Component : std::uint64_t {
   kPathCount = 1 << 12,
   kPkey = 1 << 13,
 };
+
+// In bytes, from code 1 on. The last two are Omni-Path's.
+constexpr unsigned kMtus[] = {256, 512, 1024, 2048, 4096, 8192, 10240};
 
 // In Gb/s, from code 2 on.
 constexpr double kRates[] = {2.5, 10, 30,  5,   20,  40, 60, 80,  120, 14,  56,  112,
@@ -76,10 +81,17 @@ umad_sa_packet path_request(const InfinibandPort& from, const FabricAddress& to,
 }
 
 std::vector<std::uint8_t> ask(MadAgent& agent, const InfinibandPort& from, const umad_sa_packet& request) {
-  const MadAgent::Destination manager{from.manager_lid, from.manager_service_level,
-                                      from.pkey_index(kDefaultPartition).value_or(0)};
-  const MadAgent::Reply reply =
-      agent.receive(agent.send(manager, {reinterpret_cast<const std::uint8_t*>(&request), sizeof request}, kPatience));
+  MadAgent::Destination manager{from.manager_lid, from.manager_service_level,
+                                from.pkey_index(kDefaultPartition).value_or(0)};
+  const std::span datagram(reinterpret_cast<const std::uint8_t*>(&request), sizeof request);
+  MadAgent::Reply reply = agent.receive(agent.send(manager, datagram, kPatience));
+  // A virtual function's port may need a global routing header, and libibumad tells of that only by this refusal.
+  if (reply.error == EINVAL) {
+    manager.gid = from.gid;
+    const std::uint64_t guid = htobe64(kAdministratorGuid);
+    std::memcpy(&(*manager.gid)[sizeof(Gid) - sizeof guid], &guid, sizeof guid);
+    reply = agent.receive(agent.send(manager, datagram, kPatience));
+  }
   if (reply.error == ETIMEDOUT) {
     throw NoSubnetManager(
         format("the subnet manager of %s, at LID %u, does not answer", from.name().c_str(), from.manager_lid));
@@ -116,13 +128,12 @@ Path read_path(const std::vector<std::uint8_t>& datagram) {
   if (datagram.size() < kOffset + sizeof record) throw Failure("the subnet administrator's answer is cut short");
   std::memcpy(&record, &datagram[kOffset], sizeof record);
   const unsigned mtu = umad_sa_get_rate_mtu_or_life(record.mtu);
-  if (mtu < IBV_MTU_256 || mtu > IBV_MTU_4096)
-    throw Failure(format("the path record has the unknown MTU code %u", mtu));
+  if (mtu == 0 || mtu > std::size(kMtus)) throw Failure(format("the path record has the unknown MTU code %u", mtu));
   const unsigned rate = umad_sa_get_rate_mtu_or_life(record.rate) - 2U;
   Path path{.lid = be16toh(record.dlid),
             .gid = {},
             .service_level = be16toh(record.qosclass_sl) & 0xfU,
-            .mtu = 128U << mtu,
+            .mtu = kMtus[mtu - 1],
             .gigabits_per_second = rate < std::size(kRates) ? std::optional(kRates[rate]) : std::nullopt,
             .pkey = be16toh(record.pkey)};
   std::memcpy(path.gid.data(), record.dgid.raw, path.gid.size());
@@ -155,17 +166,18 @@ std::optional<std::uint16_t> InfinibandPort::pkey_index(std::uint16_t pkey) cons
 
 std::vector<InfinibandPort> infiniband_ports() {
   std::vector<InfinibandPort> ports;
-  umad_device_node* devices = umad_get_ca_device_list();
-  umad_sort_ca_device_list(&devices, 0);
-  for (const umad_device_node* device = devices; device != nullptr; device = device->next) {
+  // libibumad has a list with no limit only from rdma-core 26 on.
+  constexpr int kMostDevices = 1024;
+  const auto names = std::make_unique<char[][UMAD_CA_NAME_LEN]>(kMostDevices);
+  const int count = umad_get_cas_names(names.get(), kMostDevices);
+  for (int device = 0; device < count; ++device) {
     umad_ca_t adapter{};
-    if (umad_get_ca(device->ca_name, &adapter) < 0) continue;
+    if (umad_get_ca(names[static_cast<std::size_t>(device)], &adapter) < 0) continue;
     for (const umad_port_t* port : adapter.ports) {
       if (port != nullptr && std::strcmp(port->link_layer, "Ethernet") != 0) ports.push_back(describe_port(*port));
     }
     umad_release_ca(&adapter);
   }
-  umad_free_ca_device_list(devices);
   return ports;
 }
 

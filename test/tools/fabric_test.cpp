@@ -219,6 +219,23 @@ TEST_F(PathQuery, GoesToTheManagerAsAFullMemberOfTheDefaultPartition) {
   EXPECT_EQ(path.gigabits_per_second, 40);
 }
 
+TEST_F(PathQuery, AddsARoutingHeaderOnlyWhereThePortNeedsOne) {
+  answer_with([](Datagram&) {});
+  port_.gid = {0xfe, 0x80, 0, 0, 0, 0, 0, 7, 1, 2, 3, 4, 5, 6, 7, 8};
+  query();
+  umad_.needs_routing_header = true;
+  EXPECT_EQ(query().lid, 9);
+  EXPECT_TRUE(umad_.sent.at(0).gid.empty());
+  EXPECT_EQ(umad_.sent.at(1).gid, (Datagram{0xfe, 0x80, 0, 0, 0, 0, 0, 7, 2, 0, 0, 0, 0, 0, 0, 2}));
+}
+
+TEST_F(PathQuery, KnowsTheMtusOfOmniPath) {
+  answer_with([](Datagram& answer) { answer[kRecordAt + 54] = 0x86; });
+  EXPECT_EQ(query().mtu, 8192U);
+  answer_with([](Datagram& answer) { answer[kRecordAt + 54] = 0x87; });
+  EXPECT_EQ(query().mtu, 10240U);
+}
+
 TEST_F(PathQuery, AsksABusyAdministratorAgainButNotForever) {
   answer_with([&](Datagram& answer) { answer[kStatusAt + 1] = umad_.sent.size() == 1; });
   EXPECT_EQ(query().mtu, 2048U);

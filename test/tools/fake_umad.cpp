@@ -76,8 +76,15 @@ int umad_set_pkey(void* packet, int index) {
 int umad_send(int /*port*/, int /*agent*/, void* raw, int length, int timeout_ms, int retries) {
   if (fake->send_error != 0) return refuse(fake->send_error, EIO);
   const auto& packet = *static_cast<ib_user_mad*>(raw);
+  if (fake->needs_routing_header && packet.addr.grh_present == 0) return refuse(EINVAL, EIO);
   const Datagram datagram(packet.data, packet.data + length);
-  fake->sent.push_back({datagram, be16toh(packet.addr.lid), packet.addr.pkey_index, timeout_ms, retries});
+  fake->sent.push_back(
+      {datagram,
+       be16toh(packet.addr.lid),
+       packet.addr.pkey_index,
+       timeout_ms,
+       retries,
+       {packet.addr.gid, packet.addr.gid + (packet.addr.grh_present != 0 ? sizeof packet.addr.gid : 0)}});
   if (fake->on_send) fake->on_send(datagram);
   return 0;
 }

@@ -28,6 +28,7 @@ class FakeUmad {
   int open_error = 0;
   int register_error = 0;
   int send_error = 0;
+  bool needs_routing_header = false;
   std::function<void(const Datagram&)> on_send;
 
   int open_ports = 0;
@@ -38,6 +39,7 @@ class FakeUmad {
     std::uint16_t pkey_index;
     int timeout_ms;
     int retries;
+    std::vector<std::uint8_t> gid;  // Empty with no routing header.
   };
   std::vector<Sent> sent;
 
