@@ -12,13 +12,19 @@
 namespace dapple::os {
 namespace {
 
-#ifdef SYS_mmap2
-constexpr long kMapCall = SYS_mmap2;
-#else
-constexpr long kMapCall = SYS_mmap;
-#endif
-
 constexpr std::size_t kHeaderRoom = 64;
+
+// Returns the address, or -1.
+long map_pages(std::size_t size) {
+  const long arguments[] = {0, static_cast<long>(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0};
+#if defined(__s390__)
+  return syscall(SYS_mmap, arguments);
+#elif defined(SYS_mmap2)
+  return syscall(SYS_mmap2, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+#else
+  return syscall(SYS_mmap, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+#endif
+}
 
 }  // namespace
 
@@ -48,8 +54,7 @@ void Slots::Unused::refill(char* start, std::size_t size) {
 char* Slots::map(std::size_t size, bool huge) {
   const std::size_t alignment = huge ? kArenaSize : kSpanAlignment;
   const std::size_t padded = size + alignment;
-  const long start =
-      syscall(kMapCall, nullptr, padded, long{PROT_READ | PROT_WRITE}, long{MAP_PRIVATE | MAP_ANONYMOUS}, -1L, 0L);
+  const long start = map_pages(padded);
   if (start == -1) return nullptr;
   syscall(SYS_madvise, start, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   auto* aligned = reinterpret_cast<char*>(round_up(static_cast<std::uintptr_t>(start), alignment));
