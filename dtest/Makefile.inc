@@ -1,16 +1,19 @@
-# Both programs move data: datinfo --check runs dtest's own test on each adapter.
+# Every program moves data: datinfo --check runs dtest's own test on each adapter.
 noinst_LTLIBRARIES += dtest/libtransfer.la
 dtest_libtransfer_la_SOURCES = \
 	dtest/common/adapter.cpp dtest/common/adapter.hpp dtest/common/calls.cpp dtest/common/calls.hpp \
 	dtest/common/child.cpp dtest/common/child.hpp dtest/common/clock.hpp dtest/common/command_line.cpp \
-	dtest/common/command_line.hpp dtest/common/text.cpp \
-	dtest/common/text.hpp dtest/transfer/endpoint.cpp dtest/transfer/endpoint.hpp dtest/transfer/latency.cpp \
-	dtest/transfer/latency.hpp dtest/transfer/link.cpp dtest/transfer/link.hpp dtest/transfer/meeting.cpp \
-	dtest/transfer/meeting.hpp dtest/transfer/memory.cpp dtest/transfer/memory.hpp \
+	dtest/common/command_line.hpp dtest/common/endpoint.cpp dtest/common/endpoint.hpp dtest/common/latency.cpp \
+	dtest/common/latency.hpp dtest/common/link.cpp dtest/common/link.hpp dtest/common/listener.cpp \
+	dtest/common/listener.hpp dtest/common/memory.cpp dtest/common/memory.hpp dtest/common/output.cpp \
+	dtest/common/output.hpp dtest/common/queue.cpp dtest/common/queue.hpp dtest/common/text.cpp \
+	dtest/common/text.hpp dtest/common/watchdog.hpp dtest/transfer/connecting.cpp dtest/transfer/connecting.hpp \
+	dtest/transfer/echoes.cpp dtest/transfer/echoes.hpp dtest/transfer/meeting.cpp dtest/transfer/meeting.hpp \
 	dtest/transfer/mode_atomic.cpp dtest/transfer/mode_classic.cpp dtest/transfer/mode_connect.cpp \
 	dtest/transfer/mode_datagram.cpp dtest/transfer/mode_sizes.cpp dtest/transfer/mode_srq.cpp \
-	dtest/transfer/modes.hpp dtest/transfer/options.cpp dtest/transfer/options.hpp dtest/transfer/peer.cpp \
-	dtest/transfer/peer.hpp dtest/transfer/queue.cpp dtest/transfer/queue.hpp dtest/transfer/report.cpp \
+	dtest/transfer/modes.hpp dtest/transfer/old_flags.cpp dtest/transfer/old_flags.hpp \
+	dtest/transfer/old_lines.cpp dtest/transfer/old_lines.hpp dtest/transfer/options.cpp \
+	dtest/transfer/options.hpp dtest/transfer/peer.cpp dtest/transfer/peer.hpp dtest/transfer/report.cpp \
 	dtest/transfer/report.hpp dtest/transfer/roles.cpp dtest/transfer/roles.hpp dtest/transfer/session.cpp \
 	dtest/transfer/session.hpp
 dtest_libtransfer_la_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
@@ -19,6 +22,21 @@ bin_PROGRAMS += dtest/dtest
 dtest_dtest_SOURCES = dtest/dtest.cpp
 dtest_dtest_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
 dtest_dtest_LDADD = dtest/libtransfer.la libdat2.la
+
+bin_PROGRAMS += dtest/dtestcm
+dtest_dtestcm_SOURCES = dtest/dtestcm.cpp
+dtest_dtestcm_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
+dtest_dtestcm_LDADD = dtest/libtransfer.la libdat2.la
+
+bin_PROGRAMS += dtest/dtestsrq
+dtest_dtestsrq_SOURCES = dtest/dtestsrq.cpp
+dtest_dtestsrq_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
+dtest_dtestsrq_LDADD = dtest/libtransfer.la libdat2.la
+
+bin_PROGRAMS += dtest/dtestx
+dtest_dtestx_SOURCES = dtest/dtestx.cpp
+dtest_dtestx_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
+dtest_dtestx_LDADD = dtest/libtransfer.la libdat2.la
 
 noinst_LTLIBRARIES += dtest/libfabric.la
 dtest_libfabric_la_SOURCES = \

@@ -2,6 +2,7 @@
 
 #include "dtest/common/command_line.hpp"
 #include "dtest/common/text.hpp"
+#include "dtest/transfer/old_lines.hpp"
 #include "dtest/transfer/roles.hpp"
 
 namespace dapple::tools {
@@ -14,10 +15,12 @@ int dtest(const std::vector<std::string>& words) {
     return 0;
   }
   for (const std::string& warning : options.warnings) std::fprintf(stderr, "dtest: %s\n", warning.c_str());
-  Report report(options.json ? Report::Style::json : Report::Style::text);
-  const std::optional<std::string> failure = run_role(options, report);
-  report.finish(failure);
-  if (failure) throw Failure(*failure);
+  run_and_report(options, [&](Report& report, bool passed) {
+    if (passed && (options.has_only_old_flags || options.plan.mode == Mode::classic))
+      print_old_figures(report, options);
+    // Scripts that were written for DAPL's dtest look for these words.
+    report.line(format("\nDAPL Test Complete. %s", passed ? "PASSED" : "FAILED"));
+  });
   return 0;
 }
 

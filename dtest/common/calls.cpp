@@ -2,8 +2,6 @@
 
 #include <cstdio>
 
-#include "dtest/common/text.hpp"
-
 namespace dapple::tools {
 
 std::string describe(DAT_RETURN status) {
@@ -14,7 +12,7 @@ std::string describe(DAT_RETURN status) {
 }
 
 void fail_call(const char* call, DAT_RETURN status) {
-  throw Failure(format("%s returned %s", call, describe(status).c_str()));
+  throw CallFailure(format("%s returned %s", call, describe(status).c_str()), status);
 }
 
 void CallLog::record(const char* name, DAT_RETURN status, Seconds time) {
@@ -22,6 +20,7 @@ void CallLog::record(const char* name, DAT_RETURN status, Seconds time) {
     std::fprintf(stderr, "%s: %s: %s, %.1f us\n", speaker_, name, describe(status).c_str(), time * 1e6);
   }
   if (status != DAT_SUCCESS) return;
+  const std::lock_guard lock(mutex_);
   for (Total& total : totals_) {
     if (total.call != name) continue;
     ++total.count;

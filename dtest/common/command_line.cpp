@@ -32,6 +32,10 @@ double Flag::seconds() const {
   throw UsageError(format("%s takes seconds from 0.001 to 1000000, not '%s'", name.c_str(), printable(value).c_str()));
 }
 
+void CommandLine::refuse_operands() const {
+  if (!operands.empty()) throw UsageError(format("unexpected argument '%s'", printable(operands[0]).c_str()));
+}
+
 CommandLine read_command_line(std::vector<std::string> words, const char* letters, const option* long_options) {
   words.insert(words.begin(), "program");
   std::vector<char*> argv;
@@ -55,7 +59,7 @@ CommandLine read_command_line(std::vector<std::string> words, const char* letter
       line.operands.emplace_back(optarg);
       continue;
     }
-    Flag flag{code, flag_name(code, long_options), optarg != nullptr ? optarg : ""};
+    Flag flag{code, flag_name(code, long_options), optarg != nullptr ? optarg : "", line.operands.size()};
     if (optarg != nullptr && flag.value.empty()) throw UsageError(flag.name + " needs a value");
     line.flags.push_back(flag);
   }

@@ -13,15 +13,22 @@ struct Flag {
   int code;           // The letter, or the value in the table of long options.
   std::string name;   // "-b" or "--mode".
   std::string value;  // Empty if it takes none.
+  std::size_t operands_before;
 
   // These throw a UsageError that names the flag.
   std::uint64_t number(std::uint64_t lowest, std::uint64_t highest) const;
+  std::uint32_t small_number(std::uint32_t lowest, std::uint32_t highest) const {
+    return static_cast<std::uint32_t>(number(lowest, highest));
+  }
   double seconds() const;
 };
 
 struct CommandLine {
   std::vector<Flag> flags;
   std::vector<std::string> operands;
+
+  // Throws a UsageError if there is one.
+  void refuse_operands() const;
 };
 
 // `letters` and `long_options` are as getopt_long takes them. Throws UsageError.

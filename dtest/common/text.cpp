@@ -43,6 +43,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string join(const std::vector<std::string>& pieces, const char* separator) {
+  std::string text;
+  for (const std::string& piece : pieces) text.append(&piece == pieces.data() ? "" : separator).append(piece);
+  return text;
+}
+
 std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   std::uint64_t value = 0;
   const char* end = text.data() + text.size();

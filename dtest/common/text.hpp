@@ -29,6 +29,8 @@ std::string printable(std::string_view text);
 // The pieces that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);
 
+std::string join(const std::vector<std::string>& pieces, const char* separator);
+
 // Empty unless all of `text` is digits of that base.
 std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 std::optional<std::uint64_t> parse_decimal_or_hex(std::string_view text);

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dtest/transfer/link.hpp"
+#include "dtest/transfer/connecting.hpp"
 #include "dtest/transfer/modes.hpp"
 
 namespace dapple::tools {
@@ -84,7 +84,7 @@ class Classic {
         source_(session.adapter, largest_size(session)),
         sink_(session.adapter, source_.bytes().size()),
         notes_(session.adapter, (kNotes + 1) * kNoteSize),
-        link_(session, std::max(signal_every(session), kRoundTrips), signal_every(session)) {}
+        link_(session.make_link(std::max(signal_every(session), kRoundTrips), signal_every(session))) {}
 
   void run() {
     if (!plan_.write_ping_pong) fill(sink_.bytes(), Content::untouched);
@@ -98,7 +98,7 @@ class Classic {
         send_ping_pong();
       }
     }
-    disconnect();
+    close();
   }
 
  private:
@@ -132,7 +132,7 @@ class Classic {
     // A client that must try again would lose receives that it had posted.
     if (!is_client()) post_notes();
     const Seconds start = now();
-    link_.endpoint().establish(classic_passwords());
+    establish(session_, link_.endpoint(), classic_passwords());
     if (is_client()) {
       Measurement connecting("connect", 0);
       connecting.add_sample(now() - start);
@@ -153,16 +153,6 @@ class Classic {
                          peer_sink_.segment_length, size_));
   }
 
-  void await_immediate() {
-    const DAT_EVENT event = link_.await_receive("the last RDMA write");
-    expect_event(event, DAT_IB_DTO_EVENT, "the last RDMA write");
-    DAT_IB_EXTENSION_EVENT_DATA extension;
-    std::memcpy(&extension, event.event_extension_data, sizeof extension);
-    if (extension.type != DAT_IB_RDMA_WRITE_IMMED_DATA || extension.val.immed.data != kImmediate) {
-      throw Failure("wrong immediate data with the last RDMA write");
-    }
-  }
-
   void write_stream() {
     const bool immediate = plan_.write_only && session_.adapter.attributes().extension_supported == DAT_EXTENSION_IB;
     const Segment data = source_.first(size_);
@@ -179,7 +169,7 @@ class Classic {
       }
       session_.report.progress(result, static_cast<double>(i) / static_cast<double>(count_));
     }
-    if (immediate && writes(!is_client())) await_immediate();
+    if (immediate && writes(!is_client())) link_.await_immediate(kImmediate, "the last RDMA write");
     if (is_client()) send_note();
     await_note();
     if (!is_client()) send_note();
@@ -273,12 +263,12 @@ class Classic {
     if (turn < std::size(kFirstBytes)) bytes[0] = kFirstBytes[turn];
   }
 
-  void disconnect() {
+  void close() {
     // DAPL's client does not wait for our last completion, and its server fails if we do not wait for its own.
     if (is_client() || session_.peer.is_ours()) link_.drain();
     if (is_client() && !session_.peer.is_ours()) poll(nullptr, 0, 200);
     session_.peer.meet("finished");
-    link_.endpoint().close();
+    disconnect(session_, link_.endpoint());
   }
 
   Session& session_;

@@ -3,7 +3,8 @@
 
 #include <cstring>
 
-#include "dtest/transfer/endpoint.hpp"
+#include "dtest/transfer/connecting.hpp"
+#include "dtest/transfer/echoes.hpp"
 #include "dtest/transfer/modes.hpp"
 
 namespace dapple::tools {
@@ -15,21 +16,17 @@ constexpr std::size_t kSlots = 16;
 constexpr Seconds kEchoTime = 1;
 constexpr int kMostLostInARow = 10;
 
-// Every receive begins with room for the routing header.
-constexpr std::size_t kHeaderSize = 40;
-
 class Datagrams {
  public:
   explicit Datagrams(Session& session)
       : session_(session),
         size_(*session.plan.bytes),
         messages_(session.adapter, size_),
-        sink_(session.adapter, kSlots * (kHeaderSize + size_)),
-        queues_(session, kSlots),
-        endpoint_(session, queues_, {.depth = kSlots, .datagrams = true}) {
+        sink_(session.adapter, kSlots * (kRoutingHeaderSize + size_)),
+        queues_(session.make_queues(kSlots)),
+        endpoint_(session.adapter, queues_, {.depth = kSlots, .datagram_size = size_}) {
     for (std::size_t i = 0; i < kSlots; ++i) post_slot(i);
-    const DAT_EVENT event = endpoint_.establish();
-    std::memcpy(&resolved_, event.event_extension_data, sizeof resolved_);
+    resolved_ = extension_data(establish(session, endpoint_));
     session.peer.meet("ready");
   }
 
@@ -75,23 +72,21 @@ class Datagrams {
   }
 
  private:
-  Segment payload(std::size_t slot) const { return sink_.part(slot * (kHeaderSize + size_) + kHeaderSize, size_); }
+  Segment payload(std::size_t slot) const {
+    return sink_.part(slot * (kRoutingHeaderSize + size_) + kRoutingHeaderSize, size_);
+  }
 
   void post_slot(std::size_t slot) const {
-    endpoint_.post_receive(sink_.part(slot * (kHeaderSize + size_), kHeaderSize + size_), slot);
+    endpoint_.post_receive(sink_.part(slot * (kRoutingHeaderSize + size_), kRoutingHeaderSize + size_), slot);
   }
 
-  void send(const Segment& segment) {
-    DAT_LMR_TRIPLET local = segment.triplet();
-    check("dat_ib_post_send_ud", dat_ib_post_send_ud(endpoint_.handle(), 1, &local, &resolved_.remote_ah, to_cookie(0),
-                                                     DAT_COMPLETION_DEFAULT_FLAG));
-  }
+  void send(const Segment& segment) { endpoint_.post_datagram(segment, resolved_.remote_ah, 0); }
 
   std::optional<std::size_t> next_arrival(Seconds limit) const {
     DAT_EVENT event;
     if (!queues_.receives.next_within(limit, event)) return std::nullopt;
     expect_success(event, "receiving a datagram");
-    expect_length(event, kHeaderSize + size_, "a datagram with its header");
+    expect_length(event, kRoutingHeaderSize + size_, "a datagram with its header");
     return completion(event).user_cookie.as_64 % kSlots;
   }
 
@@ -125,11 +120,9 @@ class Datagrams {
 }  // namespace
 
 void run_datagram(Session& session) {
-  session.require(session.adapter.offers(DAT_IB_ATTR_UD), "datagrams; the adapters of libdaploscm have them");
   const std::uint32_t size = session.plan.bytes.emplace(session.plan.bytes.value_or(kUsualBytes));
-  const std::string mtu(session.adapter.named("DAT_IB_TRANSPORT_MTU"));
-  session.require(size <= parse_number(mtu).value_or(size),
-                  format("datagrams of %u bytes; give -b %s or less", size, mtu.c_str()).c_str());
+  if (session.plan.connections) return run_echoes(session, "datagram ping-pong", {size, true, false});
+  session.require_datagrams(size);
   Datagrams test(session);
   Measurement blank("datagram ping-pong", size);
   blank.lost = 0;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dtest/transfer/link.hpp"
+#include "dtest/transfer/connecting.hpp"
 #include "dtest/transfer/modes.hpp"
 
 namespace dapple::tools {
@@ -22,10 +22,10 @@ class Sweep {
       : session_(session),
         messages_(session.adapter, largest),
         sink_(session.adapter, largest),
-        link_(session, kDepth, kGroup / 2),
+        link_(session.make_link(kDepth, kGroup / 2)),
         peer_messages_(session.swap_buffers(messages_.buffer())),
         peer_sink_(session.swap_buffers(sink_)) {
-    link_.endpoint().establish();
+    establish(session, link_.endpoint());
   }
 
   void measure_size(std::uint32_t size) {
@@ -41,7 +41,7 @@ class Sweep {
   void close() {
     link_.drain();
     session_.peer.meet("finished");
-    link_.endpoint().close();
+    disconnect(session_, link_.endpoint());
   }
 
  private:

@@ -25,13 +25,21 @@ only the classic mode runs, and both ends need the same options.
   -b BYTES         the message size; in the sizes mode, the largest
   -B COUNT         operations in each measurement
   --seconds TIME   how long each measurement runs, in place of -B
-  --connections N  connections in the srq mode (default 4)
+  --immediate      atomic mode: first, RDMA writes with immediate data
+
+Several connections at once (connect, srq and datagram modes):
+  --connections N  how many (default 4 in the srq mode, else one at a time)
+  --burst N        connects in flight, or messages on each connection in a round
+  --datagrams      use datagram endpoints in the connect or srq mode
+  --spread         give each connect of a burst its own service point, or each
+                   datagram endpoint its own at the server
+  --unshared       srq mode: give each endpoint its own receives after all
 
 Classic mode (chosen by any of these, and by -b or -B without --mode):
   -u               only the client writes
   -w               only the stream of RDMA writes
   -W               only an RDMA write ping-pong; give it before -B and -S
-  -D               as -W, and compare every byte
+  -D               as -W, and validate data by comparing every byte
   -a               with -W or -D: sizes around each power of two, up to -b
   -i STEP          as -a, around each multiple of STEP
   -S N             ask for the completion of one write in N (default 10; 1 with -W)
@@ -45,6 +53,7 @@ Waiting for completions (default: poll briefly, then block; classic: block):
   --port PORT      the TCP port on which the ends meet (default 15828)
   --timeout TIME   give up after so many seconds without progress (default 100)
   -t               also report the time of each set-up and tear-down call
+  --counters       also report the adapter's counters
   -v               write each such call to stderr
   --json           report as JSON
   --help           show this
@@ -54,7 +63,23 @@ Exit status: 0 passed, 1 failed, 2 bad usage.
 
 namespace {
 
-enum LongFlag { kSelf = 256, kMode, kSeconds, kConnections, kBlock, kPort, kTimeout, kJson, kHelp };
+enum LongFlag {
+  kSelf = 256,
+  kMode,
+  kSeconds,
+  kConnections,
+  kBurst,
+  kDatagrams,
+  kSpread,
+  kUnshared,
+  kImmediate,
+  kBlock,
+  kPort,
+  kTimeout,
+  kCounters,
+  kJson,
+  kHelp
+};
 
 constexpr char kLetters[] = "sh:P:b:B:S:pcuwWDai:td:vU";
 constexpr option kLongOptions[] = {
@@ -62,6 +87,12 @@ constexpr option kLongOptions[] = {
     {"mode", required_argument, nullptr, kMode},
     {"seconds", required_argument, nullptr, kSeconds},
     {"connections", required_argument, nullptr, kConnections},
+    {"burst", required_argument, nullptr, kBurst},
+    {"datagrams", no_argument, nullptr, kDatagrams},
+    {"spread", no_argument, nullptr, kSpread},
+    {"unshared", no_argument, nullptr, kUnshared},
+    {"immediate", no_argument, nullptr, kImmediate},
+    {"counters", no_argument, nullptr, kCounters},
     {"block", no_argument, nullptr, kBlock},
     {"port", required_argument, nullptr, kPort},
     {"timeout", required_argument, nullptr, kTimeout},
@@ -70,7 +101,6 @@ constexpr option kLongOptions[] = {
     {},
 };
 constexpr const char* kModeNames[] = {"sizes", "classic", "connect", "atomic", "srq", "datagram"};
-constexpr std::uint32_t kMostBytes = 1U << 30;
 
 Mode parse_mode(const std::string& name) {
   for (std::size_t i = 0; i < std::size(kModeNames); ++i) {
@@ -78,10 +108,6 @@ Mode parse_mode(const std::string& name) {
   }
   throw UsageError(
       format("--mode takes sizes, classic, connect, atomic, srq or datagram, not '%s'", printable(name).c_str()));
-}
-
-std::uint32_t small_number(const Flag& flag, std::uint32_t lowest, std::uint32_t highest) {
-  return static_cast<std::uint32_t>(flag.number(lowest, highest));
 }
 
 bool is_one_of(const Flag& flag, const char* letters) {
@@ -98,7 +124,22 @@ void add_to_plan(const Flag& flag, Options& options) {
       plan.duration = flag.seconds();
       break;
     case kConnections:
-      plan.connections = small_number(flag, 1, 256);
+      plan.connections = flag.small_number(1, kMostConnections);
+      break;
+    case kBurst:
+      plan.burst = flag.small_number(1, kMostBurst);
+      break;
+    case kDatagrams:
+      plan.datagrams = true;
+      break;
+    case kSpread:
+      plan.spread = true;
+      break;
+    case kUnshared:
+      plan.unshared = true;
+      break;
+    case kImmediate:
+      plan.immediate = true;
       break;
     case kBlock:
       plan.waiting = Waiting::block;
@@ -111,19 +152,19 @@ void add_to_plan(const Flag& flag, Options& options) {
       plan.waiting = Waiting::cno;
       break;
     case 'b':
-      plan.bytes = small_number(flag, 1, kMostBytes);
+      plan.bytes = flag.small_number(1, kMostBytes);
       break;
     case 'B':
       plan.count = flag.number(1, INT32_MAX);
       break;
     case 'S':
-      plan.signal_every = small_number(flag, 1, INT32_MAX);
+      plan.signal_every = flag.small_number(1, INT32_MAX);
       break;
     case 'd':
-      plan.accept_delay = small_number(flag, 0, 3600);
+      plan.accept_delay = flag.small_number(0, 3600);
       break;
     case 'i':
-      plan.size_step = small_number(flag, 1, kMostBytes);
+      plan.size_step = flag.small_number(1, kMostBytes);
       [[fallthrough]];
     case 'a':
       plan.all_sizes = true;
@@ -175,6 +216,9 @@ void apply(const Flag& flag, Options& options) {
     case kJson:
       options.json = true;
       break;
+    case kCounters:
+      options.counters = true;
+      break;
     case 't':
       options.call_times = true;
       break;
@@ -189,11 +233,21 @@ void apply(const Flag& flag, Options& options) {
 // The flags that the plan's mode has no use for are errors, not ignored.
 void check_fit(const Flag& flag, const Plan& plan) {
   const Mode mode = plan.mode.value_or(Mode::sizes);
-  const bool misfit = (is_one_of(flag, "uwWDaiS") && mode != Mode::classic) ||
-                      (flag.code == kSeconds && mode == Mode::classic) ||
-                      (flag.code == kConnections && mode != Mode::srq) ||
-                      (flag.code == 'b' && (mode == Mode::connect || mode == Mode::atomic));
+  const bool has_connections = mode == Mode::connect || mode == Mode::srq || mode == Mode::datagram;
+  const bool shapes_connections = flag.code == kBurst || flag.code == kDatagrams || flag.code == kSpread;
+  const bool misfit =
+      (is_one_of(flag, "uwWDaiS") && mode != Mode::classic) || (flag.code == kSeconds && mode == Mode::classic) ||
+      ((flag.code == kConnections || shapes_connections) && !has_connections) ||
+      (flag.code == kDatagrams && mode == Mode::datagram) || (flag.code == kUnshared && mode != Mode::srq) ||
+      (flag.code == kImmediate && mode != Mode::atomic) ||
+      (flag.code == 'b' && (mode == Mode::connect || (mode == Mode::atomic && !plan.immediate)));
   if (misfit) throw UsageError(format("%s does not apply to the %s mode", flag.name.c_str(), mode_name(mode)));
+  if (shapes_connections && mode != Mode::srq && !plan.connections)
+    throw UsageError(flag.name + " needs --connections");
+  if (flag.code == kSpread && mode == Mode::srq && !plan.datagrams) throw UsageError("--spread needs --datagrams");
+  if ((flag.code == 'B' || flag.code == kSeconds) && mode == Mode::connect && plan.connections) {
+    throw UsageError(flag.name + " and --connections exclude each other in the connect mode");
+  }
   if (is_one_of(flag, "ai") && !plan.write_ping_pong) throw UsageError(flag.name + " needs -W or -D");
   if (flag.code == kSeconds && plan.count) throw UsageError("--seconds and -B exclude each other");
   if (flag.code == 'i' && plan.bytes && plan.size_step > *plan.bytes) throw UsageError("-i is larger than -b");
@@ -220,9 +274,10 @@ Options parse_options(const std::vector<std::string>& words) {
       role_flag = &flag;
     }
     has_classic_flag |= is_one_of(flag, "bBuwWDaiS");
+    options.has_only_old_flags &= flag.code < kSelf;
     apply(flag, options);
   }
-  if (!line.operands.empty()) throw UsageError(format("unexpected argument '%s'", printable(line.operands[0]).c_str()));
+  line.refuse_operands();
   if (!options.plan.mode && has_classic_flag) options.plan.mode = Mode::classic;
   for (const Flag& flag : line.flags) check_fit(flag, options.plan);
   return options;

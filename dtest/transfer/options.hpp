@@ -6,15 +6,21 @@
 #include <string>
 #include <vector>
 
-#include "dtest/common/clock.hpp"
+#include "dtest/common/queue.hpp"
 
 namespace dapple::tools {
 
 inline constexpr std::uint16_t kDefaultPort = 15828;
 
+// Where DAPL's programs listen and connect.
+inline constexpr DAT_CONN_QUAL kClassicQualifier = 45248;
+
+inline constexpr std::uint32_t kMostConnections = 65535;
+inline constexpr std::uint32_t kMostBurst = 4096;
+inline constexpr std::uint32_t kMostBytes = 1U << 30;
+
 enum class Role { server, client, self, help };
 enum class Mode { sizes, classic, connect, atomic, srq, datagram };
-enum class Waiting { poll_then_block, block, poll, cno };
 
 const char* mode_name(Mode mode);
 
@@ -25,8 +31,14 @@ struct Plan {
   std::optional<std::uint32_t> bytes;
   std::optional<std::uint64_t> count;
   std::optional<Seconds> duration;
-  std::uint32_t connections = 4;
   std::uint32_t accept_delay = 0;
+
+  std::optional<std::uint32_t> connections;
+  std::uint32_t burst = 1;
+  bool datagrams = false;
+  bool spread = false;
+  bool unshared = false;
+  bool immediate = false;
 
   std::uint32_t signal_every = 10;
   std::uint32_t size_step = 0;
@@ -48,7 +60,12 @@ struct Options {
   Seconds timeout = 100;
   bool json = false;
   bool call_times = false;
+  bool counters = false;
   bool verbose = false;
+  // Whether DAPL's dtest would take this command line too.
+  bool has_only_old_flags = true;
+  // What a server says when it is ready, for the scripts that were written for DAPL's programs.
+  std::string ready_text = "The server is waiting for its client";
   Plan plan;
   std::vector<std::string> warnings;
 };

@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "dtest/common/clock.hpp"
 #include "dtest/common/text.hpp"
+#include "dtest/common/watchdog.hpp"
 
 namespace dapple::tools {
 
-class Peer {
+class Peer final : public Watchdog {
  public:
   // `name` is "server" or "client". No wait lasts longer than `timeout`.
   Peer(const char* name, Seconds timeout) : name_(name), timeout_(timeout) {}
@@ -39,8 +39,7 @@ class Peer {
   // Returns when the peer has come to the same step. Does nothing with DAPL's dtest.
   void meet(const char* step);
 
-  // Throws if it is no use to go on waiting for `what`.
-  void check_waiting(const char* what, Seconds since);
+  void check_waiting(const char* what, Seconds since) override;
 
   // Tells the peer of our failure, and returns the message with the peer's side of it, which may be the true cause.
   std::string compare_failures(const std::string& ours);

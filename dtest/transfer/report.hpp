@@ -1,14 +1,14 @@
-// What dtest shows: text as the results come, or JSON at the end, and progress if stderr is a terminal.
+// dtest's measurements, as tables and as JSON.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "dtest/common/calls.hpp"
-#include "dtest/common/text.hpp"
-#include "dtest/transfer/latency.hpp"
+#include "dtest/common/adapter.hpp"
+#include "dtest/common/latency.hpp"
+#include "dtest/common/output.hpp"
 
 namespace dapple::tools {
 
@@ -22,6 +22,10 @@ struct Measurement {
   Latencies latencies;
   std::optional<std::uint64_t> lost;
 
+  std::string label() const { return bytes == 0 ? test : format("%s, %s", test, size_text(bytes).c_str()); }
+  double per_second() const { return static_cast<double>(count) / time; }
+  double megabytes_per_second() const { return per_second() * bytes / 1e6; }
+
   // One operation that was timed by itself. Of a round trip, half counts.
   void add_sample(Seconds sample) {
     latencies.add(sample);
@@ -34,43 +38,32 @@ struct Measurement {
   }
 };
 
-class Report {
+class Report : public Output {
  public:
-  enum class Style { text, json, silent };
-
-  explicit Report(Style style);
-  ~Report();
-
-  // A line for people, and a member for programs.
-  void line(const std::string& text);
-  void fact(const char* name, const std::string& value);
+  using Output::Output;
 
   void add(const Measurement& measurement);
   // A row of the table by size. A stream that did not run has a count of zero.
   void add_size(const Measurement& ping_pong, const Measurement& sends, const Measurement& writes,
                 const Measurement& reads);
-  void add_call_times(const CallLog& log);
+  // Keeps the log's totals, and with `shown` reports them.
+  void add_call_times(const CallLog& log, bool shown);
+  void add_counters(const Adapter& adapter);
 
-  // Shows nothing until the measurement has run for a while.
   void progress(const Measurement& measurement, double fraction) {
-    if (shows_progress_) draw_progress(measurement, fraction);
+    if (progress_is_due()) draw_progress(measurement.label(), fraction);
   }
+
+  const std::vector<Measurement>& measurements() const { return measurements_; }
+  const std::vector<CallLog::Total>& calls() const { return calls_; }
 
   void finish(const std::optional<std::string>& failure);
 
  private:
   void start_table(const std::string& heading);
-  void record(const Measurement& measurement);
-  void draw_progress(const Measurement& measurement, double fraction);
-  void clear_progress();
 
-  Style style_;
-  bool shows_progress_;
-  bool progress_drawn_ = false;
-  Seconds next_progress_ = 0;
-  // Held by pointer, so that few sources need the whole JSON library.
-  std::unique_ptr<Json> facts_;
-  std::unique_ptr<Json> results_;
+  std::vector<Measurement> measurements_;
+  std::vector<CallLog::Total> calls_;
 };
 
 }  // namespace dapple::tools

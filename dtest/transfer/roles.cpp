@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstring>
-
 #include "dtest/common/child.hpp"
 #include "dtest/transfer/meeting.hpp"
 #include "dtest/transfer/modes.hpp"
@@ -12,9 +10,6 @@ namespace dapple::tools {
 namespace {
 
 using Outcome = std::optional<std::string>;
-
-// Where DAPL's dtest listens and connects.
-constexpr DAT_CONN_QUAL kClassicQualifier = 45248;
 
 // One end of a test.
 class End {
@@ -37,7 +32,7 @@ class End {
     } catch (const std::exception& failure) {
       return peer_.compare_failures(failure.what());
     }
-    if (options_.call_times) report_.add_call_times(log_);
+    report_.add_call_times(log_, options_.call_times);
     return std::nullopt;
   }
 
@@ -48,6 +43,7 @@ class End {
     Listener listener(adapter, peer_, options_.port == kDefaultPort ? std::optional(kClassicQualifier) : std::nullopt);
     report_.line(format("Waiting for a client on TCP port %u; there, run: dtest -h HOST%s", options_.port,
                         options_.port == kDefaultPort ? "" : format(" --port %u", options_.port).c_str()));
+    report_.line(options_.ready_text);
     const std::string client = point->admit(peer_);
     point.reset();
     greet(peer_, adapter.name(), adapter.address());
@@ -75,7 +71,7 @@ class End {
     describe_adapter(adapter, greeting.adapter);
     introduce("Server", format("%s, adapter %s at %s", options_.host.c_str(), greeting.adapter.c_str(),
                                address_text(reinterpret_cast<const sockaddr&>(greeting.address)).c_str()));
-    call(adapter, greeting.address);
+    call(adapter, reinterpret_cast<const sockaddr&>(greeting.address));
   }
 
   void call_child(const Child& child) {
@@ -85,9 +81,7 @@ class End {
     describe_adapter(adapter);
     peer_.say("adapter", adapter.name());
     introduce("Server", "a second process on this host");
-    sockaddr_in address;
-    std::memcpy(&address, &adapter.address(), sizeof address);
-    call(adapter, address);
+    call(adapter, adapter.address());
   }
 
  private:
@@ -129,18 +123,16 @@ class End {
   }
 
   void serve(const Adapter& adapter, Listener& listener) {
-    Session session{peer_.is_ours() ? hear_plan() : options_.plan, adapter, peer_, report_, &listener, {}, 0};
+    Session session{peer_.is_ours() ? hear_plan() : options_.plan, adapter, peer_, report_, &listener, {}};
     if (peer_.is_ours()) peer_.say("qualifier", std::to_string(listener.qualifier()));
     run_plan(session);
   }
 
-  void call(const Adapter& adapter, const sockaddr_in& address) {
-    Session session{options_.plan, adapter, peer_, report_, nullptr, address, kClassicQualifier};
+  void call(const Adapter& adapter, const sockaddr& address) {
+    Session session{options_.plan, adapter, peer_, report_, nullptr, {address, kClassicQualifier}};
     if (peer_.is_ours()) {
-      std::string words;
-      for (const std::string& word : options_.plan.words) words += word + " ";
-      peer_.say("plan", words);
-      session.server_qualifier = peer_.hear_number("qualifier");
+      peer_.say("plan", join(options_.plan.words, " "));
+      session.server.qualifier = peer_.hear_number("qualifier");
     }
     run_plan(session);
   }
@@ -155,6 +147,7 @@ class End {
     report_.fact("mode", mode_name(mode));
     constexpr void (*kModes[])(Session&) = {run_sizes, run_classic, run_connect, run_atomic, run_srq, run_datagram};
     kModes[static_cast<int>(mode)](session);
+    if (options_.counters) report_.add_counters(session.adapter);
   }
 
   const Options& options_;
@@ -180,6 +173,14 @@ Outcome run_role(const Options& options, Report& report) {
   if (options.role == Role::self) return run_both(options, report);
   const bool is_client = options.role == Role::client;
   return End(options, report, is_client).run([&](End& end) { is_client ? end.call_network() : end.serve_network(); });
+}
+
+void run_and_report(const Options& options, const std::function<void(Report&, bool)>& closing) {
+  Report report(options.json ? Report::Style::json : Report::Style::text);
+  const Outcome failure = run_role(options, report);
+  closing(report, !failure);
+  report.finish(failure);
+  if (failure) throw Failure(*failure);
 }
 
 }  // namespace dapple::tools

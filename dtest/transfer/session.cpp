@@ -13,32 +13,6 @@ constexpr double kBurstGrowth = 8;
 
 }  // namespace
 
-Listener::Listener(const Adapter& adapter, Peer& client, std::optional<DAT_CONN_QUAL> qualifier)
-    : client_(client),
-      requests_(adapter, client, DAT_EVD_CR_FLAG, 8, Waiting::block),
-      service_point_(adapter.log(), "dat_psp_free", dat_psp_free),
-      qualifier_(qualifier.value_or(0)) {
-  service_point_.create(qualifier ? "dat_psp_create" : "dat_psp_create_any", [&](DAT_HANDLE* point) {
-    return qualifier ? dat_psp_create(adapter.ia(), qualifier_, requests_.handle(), DAT_PSP_CONSUMER_FLAG, point)
-                     : dat_psp_create_any(adapter.ia(), &qualifier_, requests_.handle(), DAT_PSP_CONSUMER_FLAG, point);
-  });
-}
-
-bool Listener::has_request(Seconds limit) {
-  if (DAT_EVENT event; !waiting_ && requests_.next_within(limit, event)) waiting_ = event;
-  return waiting_.has_value();
-}
-
-DAT_CR_HANDLE Listener::next_request() {
-  await(client_, "a connection request", [this](Seconds limit) { return has_request(limit); });
-  const DAT_EVENT event = *waiting_;
-  waiting_.reset();
-  if (event.event_number != DAT_CONNECTION_REQUEST_EVENT) {
-    expect_event(event, DAT_IB_UD_CONNECTION_REQUEST_EVENT, "listening");
-  }
-  return event.event_data.cr_arrival_event_data.cr_handle;
-}
-
 Waiting Session::waiting() const {
   return plan.waiting.value_or(plan.mode == Mode::classic ? Waiting::block : Waiting::poll_then_block);
 }
@@ -50,6 +24,13 @@ void Session::require(bool offered, const char* feature) const {
 void Session::require_size(std::size_t bytes) const {
   const std::size_t most = adapter.attributes().max_message_size;
   require(bytes <= most, format("messages of %zu bytes; give -b %zu or less", bytes, most).c_str());
+}
+
+void Session::require_datagrams(std::uint32_t bytes) const {
+  require(adapter.offers(DAT_IB_ATTR_UD), "datagrams; the adapters of libdaploscm have them");
+  const std::string mtu(adapter.named("DAT_IB_TRANSPORT_MTU"));
+  require(bytes <= parse_number(mtu).value_or(bytes),
+          format("datagrams of %u bytes; give -b %s or less", bytes, mtu.c_str()).c_str());
 }
 
 DAT_RMR_TRIPLET Session::swap_buffers(const Buffer& ours) const {

@@ -1,34 +1,16 @@
 // What a mode works with. Both ends run the same function of the mode, each with its own session.
 #pragma once
 
-#include <netinet/in.h>
-
 #include <cstdint>
 #include <functional>
-#include <optional>
 
-#include "dtest/transfer/memory.hpp"
-#include "dtest/transfer/queue.hpp"
+#include "dtest/common/link.hpp"
+#include "dtest/common/listener.hpp"
+#include "dtest/transfer/options.hpp"
+#include "dtest/transfer/peer.hpp"
 #include "dtest/transfer/report.hpp"
 
 namespace dapple::tools {
-
-class Listener {
- public:
-  // Without a qualifier, the provider picks a free one.
-  Listener(const Adapter& adapter, Peer& client, std::optional<DAT_CONN_QUAL> qualifier);
-
-  DAT_CONN_QUAL qualifier() const { return qualifier_; }
-  bool has_request(Seconds limit);
-  DAT_CR_HANDLE next_request();
-
- private:
-  Peer& client_;
-  Queue requests_;
-  Handle service_point_;
-  DAT_CONN_QUAL qualifier_;
-  std::optional<DAT_EVENT> waiting_;
-};
 
 struct Session {
   Plan plan;
@@ -36,15 +18,21 @@ struct Session {
   Peer& peer;
   Report& report;
   Listener* listener;  // Null at the client.
-  sockaddr_in server_address;
-  DAT_CONN_QUAL server_qualifier;
+  Destination server;
 
   bool is_client() const { return listener == nullptr; }
   Waiting waiting() const;
+  Queues make_queues(DAT_COUNT length, DAT_COUNT endpoints = 1) const {
+    return {adapter, peer, waiting(), length, endpoints};
+  }
+  Link make_link(DAT_COUNT depth, DAT_COUNT signal_every) const {
+    return {adapter, peer, waiting(), {.depth = depth}, signal_every};
+  }
 
   // Throw unless the adapter has it.
   void require(bool offered, const char* feature) const;
   void require_size(std::size_t bytes) const;
+  void require_datagrams(std::uint32_t bytes) const;
 
   // Gives the peer our buffer and returns its own.
   DAT_RMR_TRIPLET swap_buffers(const Buffer& ours) const;

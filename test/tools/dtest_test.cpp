@@ -7,8 +7,8 @@
 #include <optional>
 #include <random>
 
-#include "dtest/transfer/latency.hpp"
-#include "dtest/transfer/memory.hpp"
+#include "dtest/common/latency.hpp"
+#include "dtest/common/memory.hpp"
 #include "dtest/transfer/options.hpp"
 #include "dtest/transfer/peer.hpp"
 #include "test/tools/thrown.hpp"
@@ -67,6 +67,12 @@ TEST(Options, BadOnesAreNamed) {
       {"-w --seconds 1", "--seconds does not apply to the classic mode"},
       {"--connections 2", "--connections does not apply to the sizes mode"},
       {"--mode srq -B 1 --seconds 1", "exclude each other"},
+      {"--mode atomic -b 8", "-b does not apply to the atomic mode"},
+      {"--immediate", "--immediate does not apply to the sizes mode"},
+      {"--mode connect --burst 2", "--burst needs --connections"},
+      {"--mode connect --connections 2 -B 1", "-B and --connections exclude each other"},
+      {"--mode srq --spread", "--spread needs --datagrams"},
+      {"--mode datagram --unshared", "--unshared does not apply"},
       {"-s host", "unexpected argument 'host'"},
       {"-- -s", "unexpected argument '-s'"},
   };

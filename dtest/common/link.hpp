@@ -2,24 +2,27 @@
 
 #include <cstdint>
 
-#include "dtest/transfer/endpoint.hpp"
+#include "dtest/common/endpoint.hpp"
 
 namespace dapple::tools {
 
 // One connection with queues of its own. It numbers its operations, checks that they complete in order, and makes a
-// request wait when `depth` are in flight.
+// request wait when the shape's depth is in flight.
 class Link {
  public:
   enum class Signal { sometimes, now };
 
   // Asks for the completion of one request in `signal_every`.
-  Link(Session& session, DAT_COUNT depth, DAT_COUNT signal_every);
+  Link(const Adapter& adapter, Watchdog& watchdog, Waiting waiting, const EndpointShape& shape, DAT_COUNT signal_every);
 
   Endpoint& endpoint() { return endpoint_; }
+  Queues& queues() { return queues_; }
 
   void post_receive(const Segment& segment) { endpoint_.post_receive(segment, receives_posted_++); }
   DAT_EVENT await_receive(const char* what);
   void await_message(std::size_t length) { expect_length(await_receive("a receive"), length, "a message"); }
+  // Waits for an RDMA write that carries this value.
+  void await_immediate(std::uint32_t immediate, const char* what);
 
   void send(const Segment& segment, Signal signal = Signal::sometimes);
   // `remote` may be longer than `local`.
@@ -29,13 +32,14 @@ class Link {
   void fetch_and_add(const Segment& old_value, DAT_RMR_TRIPLET word, std::uint64_t addend);
   void compare_and_swap(const Segment& old_value, DAT_RMR_TRIPLET word, std::uint64_t expected, std::uint64_t desired);
 
+  // Waits for the next completion that was asked for.
+  void reap();
   // Waits for every completion that was asked for.
   void drain();
 
  private:
   // Makes room for a request and numbers it `requests_posted_`.
   DAT_COMPLETION_FLAGS admit(const char* what, Signal signal);
-  void reap();
   // `post` takes the arguments of dat_ep_post_rdma_write.
   template <class Post>
   void access(const char* what, const char* call, const Segment& segment, DAT_RMR_TRIPLET remote, Signal signal,

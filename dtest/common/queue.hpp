@@ -5,13 +5,11 @@
 #include <sched.h>
 
 #include "dtest/common/adapter.hpp"
-#include "dtest/transfer/options.hpp"
-#include "dtest/transfer/peer.hpp"
+#include "dtest/common/watchdog.hpp"
 
 namespace dapple::tools {
 
-// A long wait is cut into slices, between which the peer is looked after.
-inline constexpr Seconds kWaitSlice = 0.1;
+enum class Waiting { poll_then_block, block, poll, cno };
 
 // How long to keep the processor while polling: not at all if the peer may need this same one.
 Seconds busy_time();
@@ -32,21 +30,12 @@ bool spin(Seconds limit, Ready ready) {
   }
 }
 
-// Repeats `arrives(kWaitSlice)` for as long as there is hope of `what`.
-template <class Arrives>
-void await(Peer& peer, const char* what, Arrives arrives) {
-  Seconds since = 0;
-  while (!arrives(kWaitSlice)) {
-    if (since == 0) since = now() - kWaitSlice;
-    peer.check_waiting(what, since);
-  }
-}
-
 class Queue {
  public:
-  Queue(const Adapter& adapter, Peer& peer, DAT_EVD_FLAGS flags, DAT_COUNT length, Waiting waiting);
+  Queue(const Adapter& adapter, Watchdog& watchdog, DAT_EVD_FLAGS flags, DAT_COUNT length, Waiting waiting);
 
   DAT_EVD_HANDLE handle() const { return queue_.get(); }
+  void poll_from_now() { waiting_ = Waiting::poll; }
 
   bool next_within(Seconds limit, DAT_EVENT& event) const;
   DAT_EVENT next(const char* what) const;
@@ -57,7 +46,7 @@ class Queue {
   bool dequeue(DAT_EVENT& event) const;
   bool block(Seconds limit, DAT_EVENT& event) const;
 
-  Peer& peer_;
+  Watchdog& watchdog_;
   Waiting waiting_;
   Handle notifier_;
   Handle queue_;

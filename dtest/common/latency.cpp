@@ -1,7 +1,8 @@
-#include "dtest/transfer/latency.hpp"
+#include "dtest/common/latency.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 namespace dapple::tools {
 namespace {
@@ -29,6 +30,7 @@ void Latencies::add(Seconds time) {
   ++buckets_[bucket];
   least_ = count_ == 0 ? time : std::min(least_, time);
   most_ = std::max(most_, time);
+  total_ += time;
   ++count_;
 }
 
@@ -39,6 +41,15 @@ Seconds Latencies::percentile(double percent) const {
     seen += buckets_[++bucket];
   }
   return std::clamp(middle_of(bucket), least_, most_);
+}
+
+Json Latencies::microseconds() const {
+  return Json::object({{"min", least() * 1e6},
+                       {"p50", percentile(50) * 1e6},
+                       {"p90", percentile(90) * 1e6},
+                       {"p99", percentile(99) * 1e6},
+                       {"p99.9", percentile(99.9) * 1e6},
+                       {"max", most() * 1e6}});
 }
 
 }  // namespace dapple::tools

@@ -1,4 +1,4 @@
-#include "dtest/transfer/queue.hpp"
+#include "dtest/common/queue.hpp"
 
 #include <dat2/dat_ib_extensions.h>
 
@@ -66,8 +66,8 @@ Seconds busy_time() {
   return alone ? 0 : 200e-6;
 }
 
-Queue::Queue(const Adapter& adapter, Peer& peer, DAT_EVD_FLAGS flags, DAT_COUNT length, Waiting waiting)
-    : peer_(peer),
+Queue::Queue(const Adapter& adapter, Watchdog& watchdog, DAT_EVD_FLAGS flags, DAT_COUNT length, Waiting waiting)
+    : watchdog_(watchdog),
       waiting_(waiting == Waiting::poll_then_block && busy_time() == 0 ? Waiting::block : waiting),
       notifier_(adapter.log(), "dat_cno_free", dat_cno_free),
       queue_(adapter.log(), "dat_evd_free", dat_evd_free) {
@@ -101,7 +101,7 @@ bool Queue::next_within(Seconds limit, DAT_EVENT& event) const {
 
 DAT_EVENT Queue::next(const char* what) const {
   DAT_EVENT event;
-  await(peer_, what, [&](Seconds limit) { return next_within(limit, event); });
+  await(watchdog_, what, [&](Seconds limit) { return next_within(limit, event); });
   return event;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dtest/common/clock.hpp"
+#include "dtest/common/text.hpp"
 
 namespace dapple::tools {
 
@@ -15,12 +16,16 @@ class Latencies {
   std::uint64_t count() const { return count_; }
   Seconds least() const { return least_; }
   Seconds most() const { return most_; }
+  Seconds mean() const { return total_ / static_cast<double>(count_); }
   // The least time that `percent` of the samples do not exceed. There must be a sample.
   Seconds percentile(double percent) const;
+  // The extremes and the usual percentiles.
+  Json microseconds() const;
 
  private:
   std::vector<std::uint64_t> buckets_;
   std::uint64_t count_ = 0;
+  Seconds total_ = 0;
   Seconds least_ = 0;
   Seconds most_ = 0;
 };

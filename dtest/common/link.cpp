@@ -1,19 +1,29 @@
-#include "dtest/transfer/link.hpp"
+#include "dtest/common/link.hpp"
 
 #include <dat2/dat_ib_extensions.h>
 
 namespace dapple::tools {
 
-Link::Link(Session& session, DAT_COUNT depth, DAT_COUNT signal_every)
-    : queues_(session, depth),
-      endpoint_(session, queues_, {.depth = depth}),
-      depth_(static_cast<std::uint64_t>(depth)),
+Link::Link(const Adapter& adapter, Watchdog& watchdog, Waiting waiting, const EndpointShape& shape,
+           DAT_COUNT signal_every)
+    : queues_(adapter, watchdog, waiting, shape.depth),
+      endpoint_(adapter, queues_, shape),
+      depth_(static_cast<std::uint64_t>(shape.depth)),
       signal_every_(static_cast<std::uint64_t>(signal_every)) {}
 
 DAT_EVENT Link::await_receive(const char* what) {
   const DAT_EVENT event = queues_.receives.next_completion(what);
   if (completion(event).user_cookie.as_64 != receives_done_++) throw Failure("a receive completed out of order");
   return event;
+}
+
+void Link::await_immediate(std::uint32_t immediate, const char* what) {
+  const DAT_EVENT event = await_receive(what);
+  expect_event(event, DAT_IB_DTO_EVENT, what);
+  const DAT_IB_EXTENSION_EVENT_DATA extension = extension_data(event);
+  if (extension.type != DAT_IB_RDMA_WRITE_IMMED_DATA || extension.val.immed.data != immediate) {
+    throw Failure(format("wrong immediate data with %s", what));
+  }
 }
 
 DAT_COMPLETION_FLAGS Link::admit(const char* what, Signal signal) {
@@ -46,9 +56,9 @@ template <class Post>
 void Link::access(const char* what, const char* call, const Segment& segment, DAT_RMR_TRIPLET remote, Signal signal,
                   Post post) {
   const DAT_COMPLETION_FLAGS flags = admit(what, signal);
-  DAT_LMR_TRIPLET local = segment.triplet();
-  remote.segment_length = local.segment_length;
-  check(call, post(endpoint_.handle(), 1, &local, to_cookie(requests_posted_), &remote, flags));
+  Triplets local(segment);
+  remote.segment_length = static_cast<DAT_SEG_LENGTH>(segment.bytes.size());
+  check(call, post(endpoint_.handle(), local.count, local.list, to_cookie(requests_posted_), &remote, flags));
 }
 
 void Link::write(const Segment& local, DAT_RMR_TRIPLET remote) {

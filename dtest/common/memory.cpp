@@ -1,4 +1,4 @@
-#include "dtest/transfer/memory.hpp"
+#include "dtest/common/memory.hpp"
 
 #include <sys/mman.h>
 
@@ -37,26 +37,30 @@ Buffer::Pages::Pages(std::size_t size) {
 
 Buffer::Pages::~Pages() { munmap(bytes.data(), bytes.size()); }
 
-Buffer::Buffer(const Adapter& adapter, std::size_t size, DAT_MEM_PRIV_FLAGS rights)
-    : pages_(size), region_(adapter.log(), "dat_lmr_free", dat_lmr_free) {
+Region register_memory(const Adapter& adapter, DAT_PZ_HANDLE zone, Bytes bytes, DAT_MEM_PRIV_FLAGS rights) {
+  Region region{{adapter.log(), "dat_lmr_free", dat_lmr_free}};
   DAT_REGION_DESCRIPTION description{};
-  description.for_va = bytes().data();
+  description.for_va = bytes.data();
   DAT_VLEN registered_size = 0;
   DAT_VADDR registered_address = 0;
   try {
-    region_.create("dat_lmr_create", [&](DAT_HANDLE* region) {
-      return dat_lmr_create(adapter.ia(), DAT_MEM_TYPE_VIRTUAL, description, size, adapter.zone(), rights,
-                            DAT_VA_TYPE_VA, region, &local_context_, &remote_context_, &registered_size,
-                            &registered_address);
+    region.handle.create("dat_lmr_create", [&](DAT_HANDLE* made) {
+      return dat_lmr_create(adapter.ia(), DAT_MEM_TYPE_VIRTUAL, description, bytes.size(), zone, rights, DAT_VA_TYPE_VA,
+                            made, &region.local_context, &region.remote_context, &registered_size, &registered_address);
     });
-  } catch (const Failure& failure) {
-    throw Failure(format("cannot register %s of memory: %s", size_text(size).c_str(), failure.what()));
+  } catch (const CallFailure& failure) {
+    throw CallFailure(format("cannot register %s of memory: %s", size_text(bytes.size()).c_str(), failure.what()),
+                      failure.type);
   }
+  return region;
 }
+
+Buffer::Buffer(const Adapter& adapter, std::size_t size, DAT_MEM_PRIV_FLAGS rights)
+    : pages_(size), region_(register_memory(adapter, adapter.zone(), bytes(), rights)) {}
 
 DAT_RMR_TRIPLET Buffer::for_peer() const {
   const DAT_LMR_TRIPLET local = first(bytes().size()).triplet();
-  return {local.virtual_address, local.segment_length, remote_context_};
+  return {local.virtual_address, local.segment_length, region_.remote_context};
 }
 
 Messages::Messages(const Adapter& adapter, std::size_t largest) : buffer_(adapter, largest + kWindows * kStride) {

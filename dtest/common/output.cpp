@@ -1,0 +1,55 @@
+#include "dtest/common/output.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+namespace dapple::tools {
+namespace {
+
+constexpr Seconds kQuietTime = 1;
+constexpr Seconds kRedrawTime = 0.1;
+
+}  // namespace
+
+Output::Output(Style style)
+    : style_(style),
+      shows_progress_(style != Style::silent && isatty(STDERR_FILENO) != 0),
+      facts_(std::make_unique<Json>()) {}
+
+Output::~Output() = default;
+
+void Output::line(const std::string& text) {
+  clear_progress();
+  if (style_ == Style::text) std::puts(text.c_str());
+}
+
+void Output::fact(const char* name, const std::string& value) { facts()[name] = value; }
+
+bool Output::is_time_to_draw() {
+  const Seconds time = now();
+  if (next_progress_ == 0) next_progress_ = time + kQuietTime;
+  return time >= next_progress_;
+}
+
+void Output::draw_progress(const std::string& label, double fraction) {
+  next_progress_ = now() + kRedrawTime;
+  progress_drawn_ = true;
+  std::fprintf(stderr, "\r%s: %.0f%%\033[K", label.c_str(), fraction * 100);
+}
+
+void Output::clear_progress() {
+  if (progress_drawn_) std::fputs("\r\033[K", stderr);
+  progress_drawn_ = false;
+  next_progress_ = 0;
+}
+
+void Output::finish(const std::optional<std::string>& failure) {
+  clear_progress();
+  facts()["passed"] = !failure;
+  if (failure) fact("error", *failure);
+  if (style_ == Style::json) std::fputs(json_text(facts()).c_str(), stdout);
+}
+
+}  // namespace dapple::tools
