@@ -38,6 +38,25 @@ dtest_dtestx_SOURCES = dtest/dtestx.cpp
 dtest_dtestx_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
 dtest_dtestx_LDADD = dtest/libtransfer.la libdat2.la
 
+noinst_LTLIBRARIES += dtest/libacceptance.la
+dtest_libacceptance_la_SOURCES = \
+	dtest/acceptance/argument_file.cpp dtest/acceptance/argument_file.hpp dtest/acceptance/cases.cpp \
+	dtest/acceptance/cases.hpp dtest/acceptance/channel.cpp dtest/acceptance/channel.hpp \
+	dtest/acceptance/client.cpp dtest/acceptance/control.cpp dtest/acceptance/control.hpp \
+	dtest/acceptance/features.cpp dtest/acceptance/features.hpp dtest/acceptance/limits.cpp \
+	dtest/acceptance/messages.cpp dtest/acceptance/messages.hpp dtest/acceptance/objects.cpp \
+	dtest/acceptance/objects.hpp dtest/acceptance/options.cpp dtest/acceptance/options.hpp \
+	dtest/acceptance/order.cpp dtest/acceptance/order.hpp dtest/acceptance/performance.cpp \
+	dtest/acceptance/queries.cpp dtest/acceptance/results.cpp dtest/acceptance/results.hpp \
+	dtest/acceptance/roles.hpp dtest/acceptance/server.cpp dtest/acceptance/threads.cpp \
+	dtest/acceptance/threads.hpp dtest/acceptance/transaction.cpp dtest/acceptance/trial.hpp
+dtest_libacceptance_la_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
+
+bin_PROGRAMS += dtest/dapltest
+dtest_dapltest_SOURCES = dtest/dapltest.cpp
+dtest_dapltest_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS)
+dtest_dapltest_LDADD = dtest/libacceptance.la dtest/libtransfer.la libdat2.la
+
 noinst_LTLIBRARIES += dtest/libfabric.la
 dtest_libfabric_la_SOURCES = \
 	dtest/fabric/mad_agent.cpp dtest/fabric/mad_agent.hpp dtest/fabric/subnet.cpp dtest/fabric/subnet.hpp
