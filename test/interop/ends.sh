@@ -1,10 +1,11 @@
 # shellcheck shell=bash disable=SC2034
-# Runs the incumbent's test programs as the two ends of a connection, each on a chosen registry and provider.
-# Most of these programs exit 0 when they fail, so a pass takes status 0, a line of success and no line of error.
+# Runs the incumbent's test programs, or ours, as the two ends of a connection, each on a chosen registry and provider.
+# Most of its programs exit 0 when they fail, so a pass takes status 0, a line of success and no line of error.
 # The caller sets $incumbent, $server_stack, $client_stack, and for each case $log. A failure leaves its $reason.
+# An end that is named in $our_ends runs our program.
 
 declare -A registries providers
-case_limit=120 server='' log='' launcher=()
+case_limit=120 server='' log='' our_ends='' launcher=()
 errors='\berr(or)?\b|fail|unexpected|mismatch|cannot|could ?n.t|skipping'
 harmless='^Description|Test completed successfully, but cannot calculate stats'
 
@@ -24,12 +25,13 @@ stack_of() { if [[ $1 == server ]]; then echo "${server_stack:?}"; else echo "${
 
 # start_end END PROGRAM ARG...: runs it in the background. The loader records what it loads.
 start_end() {
-  local stack
+  local stack programs=$DAPPLE_BUILD/dtest/.libs
   stack=$(stack_of "$1")
+  [[ $our_ends == *"${1/quit/client}"* ]] || programs=${incumbent:?}/bin
   : >"$log.$1"
   timeout --foreground -k 2 "$case_limit" "${launcher[@]}" stdbuf -oL env LD_LIBRARY_PATH="${registries[$stack]%/*}" \
     DAT_OVERRIDE="$TMPDIR/$stack.conf" LD_DEBUG=files LD_DEBUG_OUTPUT="$log-loader.$1" \
-    "${incumbent:?}/bin/$2" "${@:3}" </dev/null &>>"$log.$1" &
+    "$programs/$2" "${@:3}" </dev/null &>>"$log.$1" &
 }
 
 # judge END PID SUCCESS: waits for the process.

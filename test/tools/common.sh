@@ -30,6 +30,27 @@ lacks() { if grep -aE -- "$2" "$1"; then echo "${1##*/} has /$2/"; return 1; fi;
 # holds FILTER [FILE]: the file, or $out, is one JSON value of which jq's filter is true.
 holds() { jq -es "length == 1 and (.[0] | $1)" "${2-$out}" >/dev/null || { echo "not true: $1"; return 1; }; }
 
+# has_results RESULTS: dtest has passed, and its JSON has these results, as "NAME BYTES COUNT" and joined by commas.
+has_results() {
+  holds ".passed and (.results | map(\"\(.test) \(.bytes) \(.count)\") | join(\",\")) == \"$1\""
+}
+
+# help_and_manual_agree PROGRAM PAGE: each flag in its help has an entry in that man page.
+help_and_manual_agree() {
+  local flag
+  exits 0 "$1" --help
+  sed 's/\\-/-/g' "$DAPPLE_SOURCE/doc/$2" >"$TMPDIR/manual"
+  grep -oE -- ' --?[A-Za-z]+' "$out" >"$TMPDIR/flags"
+  while read -r flag; do has "$TMPDIR/manual" "^\.B[IR]? $flag( |$)"; done <"$TMPDIR/flags"
+}
+
+# signal SIGNAL PID: sends it to the command that `start` has started.
+signal() {
+  local victim
+  read -r victim <"/proc/$2/task/$2/children" || true
+  kill "-$1" "$victim"
+}
+
 # eventually PID COMMAND...: waits until the command succeeds, for as long as the process lives.
 eventually() {
   until "${@:2}" &>/dev/null; do

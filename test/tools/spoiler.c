@@ -1,5 +1,6 @@
 /* Preloaded into a program, this spoils the data of one kind of operation, to show that the program notices.
- * DAPPLE_SPOIL names the kind: receive, write, read, atomic, or lose (the third datagram that each process sends). */
+ * DAPPLE_SPOIL names the kind: receive, write, read, atomic, immediate, lose (the third datagram that each process
+ * sends), or refusal (dat_pz_free hides that it has refused). */
 #define _GNU_SOURCE
 #include <dat2/dat_ib_extensions.h>
 #include <dlfcn.h>
@@ -69,6 +70,11 @@ DAT_RETURN dat_ep_post_rdma_read(DAT_EP_HANDLE ep, DAT_COUNT count, DAT_LMR_TRIP
   return REAL(dat_ep_post_rdma_read)(ep, count, segments, cookie, &source, flags);
 }
 
+DAT_RETURN dat_pz_free(DAT_PZ_HANDLE zone) {
+  const DAT_RETURN status = REAL(dat_pz_free)(zone);
+  return spoils("refusal") ? DAT_SUCCESS : status;
+}
+
 /* Every argument of an extension is a word, and none has more than seven. */
 DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...) {
   static int datagrams;
@@ -79,6 +85,7 @@ DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...) {
   for (int i = 0; i < 7; ++i) words[i] = va_arg(arguments, DAT_UINT64);
   va_end(arguments);
   if (operation == DAT_IB_FETCH_AND_ADD_OP && spoils("atomic")) ++words[0];
+  if (operation == DAT_IB_RDMA_WRITE_IMMED_OP && spoils("immediate")) --((DAT_LMR_TRIPLET*)words[1])->segment_length;
   if (operation == DAT_IB_UD_SEND_OP && spoils("lose") && ++datagrams == 3) {
     nowhere = *(DAT_IB_ADDR_HANDLE*)words[2];
     nowhere.qpn += 1000;
