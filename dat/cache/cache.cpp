@@ -1,5 +1,8 @@
 #include "dat/cache/cache.hpp"
 
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +24,17 @@ Range pages_of(Range range) {
 }  // namespace
 
 constinit Cache Cache::table_[kPlaces];
+constinit Cache::MadeHere Cache::made_here_{};
+
+// A handler alone would be too late for a memory hook that runs in an earlier handler, and _Fork runs none. So the
+// kernel clears the flags, and the handler is for kernels before 4.14. The system call is raw because MPIs hook
+// madvise.
+void Cache::forget_caches_at_fork() {
+  if (syscall(SYS_madvise, &made_here_, sizeof made_here_, MADV_WIPEONFORK) == 0) return;
+  pthread_atfork(nullptr, nullptr, [] {
+    for (std::atomic<bool>& flag : made_here_.places) flag = false;
+  });
+}
 
 template <typename Action>
 DAT_RETURN Cache::as_registrar(DAT_CACHE_HANDLE handle, Action action) {
@@ -40,8 +54,7 @@ DAT_RETURN Cache::create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_VLEN max_bytes,
   os::Owned<Ledger> ledger = os::Make<Ledger>{}(max_bytes);
   if (ledger == nullptr) return kOutOfMemory;
   for (Cache& cache : table_) {
-    pid_t nobody = 0;
-    if (!cache.process_.compare_exchange_strong(nobody, os::process_id())) continue;
+    if (cache.taken_.exchange(true)) continue;
     os::Guard registrar(cache.registrar_);
     os::Guard guard(cache.lock_);
     const std::uintptr_t generation = std::max<std::uintptr_t>((cache.handle_ + kPlaces) / kPlaces, 1);
@@ -49,6 +62,7 @@ DAT_RETURN Cache::create(DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_VLEN max_bytes,
     cache.ledger_ = ledger.release();
     cache.ia_ = ia;
     cache.pz_ = pz;
+    cache.made_here() = true;
     handle = reinterpret_cast<DAT_CACHE_HANDLE>(cache.handle_);
     return DAT_SUCCESS;
   }
@@ -65,7 +79,8 @@ DAT_RETURN Cache::destroy(DAT_CACHE_HANDLE handle) {
     }
     if (const DAT_RETURN result = deregister_stale_and_stuck(); result != DAT_SUCCESS) return result;
     os::destroy(locked([&] { return std::exchange(ledger_, nullptr); }));
-    process_.store(0);
+    made_here() = false;
+    taken_ = false;
     return DAT_RETURN{DAT_SUCCESS};
   });
 }

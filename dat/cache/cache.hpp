@@ -5,14 +5,11 @@
 // error. A memory hook is a program's own free or munmap, which may call us while it holds its allocator's lock.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <cstdint>
 
 #include "dat/cache/ledger.hpp"
 #include "dat/os/base/lock.hpp"
-#include "dat/os/base/thread.hpp"
 #include "dat/providers/status.hpp"
 
 namespace dapple::cache {
@@ -44,8 +41,16 @@ class alignas(64) Cache {
  private:
   static constexpr std::uintptr_t kPlaces = 1024;
 
+  // For each place, whether this very process made the cache there. A fork clears them all. They fill whole pages of
+  // any size, because the kernel clears only whole pages.
+  struct alignas(64 << 10) MadeHere {
+    std::atomic<bool> places[kPlaces];
+  };
+
+  [[gnu::constructor]] static void forget_caches_at_fork();
+  std::atomic<bool>& made_here() const { return made_here_.places[this - table_]; }
   // False in a forked child, which must not take the locks: another of its parent's threads may have held them.
-  bool is_ours() const { return process_.load(std::memory_order_relaxed) == os::process_id(); }
+  bool is_ours() const { return made_here().load(std::memory_order_relaxed); }
   bool answers_to(DAT_CACHE_HANDLE handle) const {
     return reinterpret_cast<std::uintptr_t>(handle) == handle_ && ledger_ != nullptr;
   }
@@ -63,10 +68,11 @@ class alignas(64) Cache {
   bool evict(std::uint64_t bytes);
 
   static Cache table_[kPlaces];
+  static MadeHere made_here_;
 
   os::Mutex registrar_;  // Held across calls into the provider, so never taken by a hook. Taken before `lock_`.
   os::SpinLock lock_;    // Guards the ledger's contents. Only the private heap is called under it.
-  std::atomic<pid_t> process_{0};  // Zero while the place is free.
+  std::atomic<bool> taken_{false};  // A forked child leaves its parent's places taken.
 
   // These change only while both locks are held.
   std::uintptr_t handle_ = 0;

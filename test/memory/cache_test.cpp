@@ -1,9 +1,13 @@
 #include <dat2/dat_heap.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
+#include <future>
 #include <list>
 #include <random>
 #include <thread>
@@ -144,9 +148,72 @@ TEST_F(CacheTest, RefusesDeadAndFalseHandles) {
     EXPECT_DAT(DAT_INVALID_HANDLE, dat_cache_flush(handle));
     EXPECT_DAT(DAT_INVALID_HANDLE, dat_cache_destroy(handle));
   }
-  Child child([&](const Channel& parent) { parent.put(dat_cache_invalidate(successor, page(0), 1)); });
-  EXPECT_DAT(DAT_INVALID_HANDLE, child.channel().take<DAT_RETURN>());
 }
+
+// Makes each call that takes a cache, on a range that `held` covers. It does not allocate, so any child may use it.
+bool refuses_every_call(DAT_CACHE_HANDLE cache, const DAT_CACHE_REGION* held, const void* address) {
+  const DAT_CACHE_REGION* region = nullptr;
+  DAT_COUNT count = 0;
+  DAT_CACHE_STATS stats{};
+  return std::ranges::all_of(
+      std::initializer_list<DAT_RETURN>{
+          dat_cache_acquire(cache, address, 1, kAll, &region), dat_cache_find(cache, address, 1, kAll, &region),
+          dat_cache_find_overlapping(cache, address, 1, 1, &region, &count), dat_cache_release(cache, held),
+          dat_cache_invalidate(cache, address, 1), dat_cache_query(cache, &stats), dat_cache_flush(cache),
+          dat_cache_destroy(cache)},
+      [](DAT_RETURN result) { return DAT_GET_TYPE(result) == DAT_INVALID_HANDLE; });
+}
+
+TEST_F(CacheTest, AChildIsRefusedItsParentsCacheEvenIfThatWasLockedAtTheFork) {
+  const Cache cache(ia_);
+  const DAT_CACHE_REGION* held = cache.acquire(page(0), 1);
+  std::promise<void> locked;
+  std::promise<void> forked;
+  while_registering = [&] {
+    locked.set_value();
+    forked.get_future().wait();
+    return DAT_SUCCESS;
+  };
+  std::thread registrar([&] { cache.touch(page(1), 1); });
+  locked.get_future().wait();
+  Child child([&](const Channel& parent) { parent.put(refuses_every_call(cache, held, page(0))); });
+  forked.set_value();
+  registrar.join();
+  EXPECT_TRUE(child.channel().take<bool>());
+  cache.release(held);
+  cache.touch(page(0), 1);
+  EXPECT_EQ(cache.stats().hits, 1U);
+}
+
+// This is also how things stand for a memory hook in a fork handler that runs before ours.
+TEST_F(CacheTest, AChildIsRefusedItsParentsCacheBeforeAnyForkHandlerHasRun) {
+  if (madvise(page(1), kPage, MADV_WIPEONFORK) != 0) GTEST_SKIP() << "this kernel cannot clear memory at a fork";
+  const Cache cache(ia_);
+  const DAT_CACHE_REGION* held = cache.acquire(page(0), 1);
+  const auto child = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+  if (child == 0) syscall(SYS_exit_group, refuses_every_call(cache, held, page(0)) ? 0 : 1);
+  int status = -1;
+  EXPECT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  cache.release(held);
+}
+
+#ifndef __SANITIZE_THREAD__  // It does not let the child of a process with threads start one.
+TEST_F(CacheTest, AChildMayMakeACacheOfItsOwn) {
+  const Cache inherited(ia_);
+  Child child([&](const Channel&) {
+    const Adapter ia;
+    const Cache own(ia);
+    std::vector<char> memory(kPage);
+    own.touch(memory.data(), 1);
+    const DAT_CACHE_REGION* held = own.acquire(memory.data(), 1);
+    if (!refuses_every_call(inherited, held, memory.data())) fail("the parent's handle reaches a cache");
+    own.release(held);
+    if (own.stats().hits != 1) fail("the child's cache does not hit");
+  });
+  EXPECT_EQ(child.wait(), 0);
+}
+#endif
 
 TEST_F(CacheTest, AllowsSoManyCachesAtATime) {
   std::list<Cache> caches;
@@ -339,10 +406,6 @@ class Model {
 
   size_t below(size_t bound) { return random_() % bound; }
   uint64_t start() const { return reinterpret_cast<uintptr_t>(address_); }
-  static void require(bool condition, const char* what) { condition ? void() : fail(what); }
-  static void require_type(DAT_RETURN_TYPE type, DAT_RETURN result) {
-    if (const auto match = has_type(type, result, "the call"); !match) fail(match.message());
-  }
 
   // Most ranges are short, and many end on a page's edge or a byte to either side.
   void choose_request() {
