@@ -1,15 +1,12 @@
 # shellcheck shell=bash
-# shellcheck source=test/cases.sh
-. "$DAPPLE_SOURCE/test/cases.sh"
+# shellcheck source=test/tools/common.sh
+. "$DAPPLE_SOURCE/test/tools/common.sh"
 
 # The libraries must find each other by themselves.
 unset LD_LIBRARY_PATH DAT_OVERRIDE
 libraries=$DAPPLE_BUILD/.libs
 
 consumer() { "$DAPPLE_BUILD/test/registry/consumer" "${registry:-$libraries/libdat2.so.2}" "$@"; }
-
-# line NAME LIBRARY PARAMETERS
-line() { printf '%s u2.0 nonthreadsafe default "%s" dapl.2.0 "%s" ""\n' "$@"; }
 
 # prints EXPECTED COMMAND...: it succeeds, and prints exactly that on its two streams together.
 prints() {

@@ -314,7 +314,7 @@ class DatConfSearch : public testing::Test {
   }
 
   ScratchFolder folder_;
-  ScopedVariable override_{"DAT_OVERRIDE", std::nullopt};
+  Setting override_{"DAT_OVERRIDE", std::nullopt};
   const std::string first_ = folder_.path() + "/first";
   const std::string second_ = folder_.path() + "/second";
 };
@@ -374,8 +374,7 @@ TEST_F(DatConfSearch, TheCommandInTheMessageMendsAFileOfAnUndeclaredEncoding) {
     const size_t command = messages[0].find("iconv -f "s + encoding);
     ASSERT_NE(command, std::string::npos) << messages[0];
 
-    const std::string script = "cd \"$1\"; " + messages[0].substr(command) + "; cp dat.conf.utf8 \"$2\"";
-    ASSERT_EQ(run_program({"sh", "-ec", script, "sh", folder_.path(), path}).status, 0);
+    run_shell("cd '" + folder_.path() + "' && " + messages[0].substr(command) + " && cp dat.conf.utf8 '" + path + "'");
     EXPECT_EQ(entries(load()), shapes_entries()) << encoding;
     EXPECT_EQ(problems(load()), Lines{}) << encoding;
   }

@@ -59,7 +59,7 @@ class Loading : public testing::Test {
   }
 
   ScratchFolder folder_;
-  ScopedVariable override_{"DAT_OVERRIDE", std::nullopt};
+  Setting override_{"DAT_OVERRIDE", std::nullopt};
   DAT_IA_HANDLE ia_ = DAT_HANDLE_NULL;
 };
 

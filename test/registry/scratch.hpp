@@ -1,13 +1,13 @@
-// Files and variables that last as long as one test.
+// Files that last as long as one test.
 #pragma once
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <string>
 
 #include "test/support/result.hpp"
+#include "test/support/settings.hpp"
 
 namespace dapple::test {
 
@@ -35,29 +35,5 @@ class ScratchFolder {
  private:
   std::string path_;
 };
-
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const std::optional<std::string>& value) : name_(name) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    set(value);
-  }
-  ScopedVariable(const ScopedVariable&) = delete;
-  ~ScopedVariable() { set(before_); }
-
-  void set(const std::optional<std::string>& value) const {
-    value ? setenv(name_, value->c_str(), 1) : unsetenv(name_);
-  }
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
-
-// One line of dat.conf.
-inline std::string conf_line(const std::string& name, const std::string& library, const std::string& parameters = "",
-                             const std::string& kind = "u2.0 nonthreadsafe") {
-  return name + " " + kind + " default \"" + library + "\" dapl.2.0 \"" + parameters + "\" \"\"\n";
-}
 
 }  // namespace dapple::test

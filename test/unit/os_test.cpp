@@ -306,10 +306,7 @@ class OwnHost : public testing::Test {
     });
   }
 
-  static void shell(const std::string& script) {
-    const Outcome outcome = run_program({"sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + script});
-    if (outcome.status != 0) fail(script + ": " + outcome.err);
-  }
+  static void shell(const std::string& script) { run_shell("set -e; PATH=$PATH:/usr/sbin:/sbin; " + script); }
 
   static void replace_with_empty_folder(const char* path) {
     if (mount("none", path, "tmpfs", 0, nullptr) != 0) fail_system(path);
