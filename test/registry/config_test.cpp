@@ -133,13 +133,11 @@ TEST(DatConf, AFieldThatBreaksTheDeclaredEncodingCostsOnlyItsLine) {
 }
 
 TEST(DatConf, EntriesThatAreNotUtf8ShareOneMessageWhereverTheByteStands) {
-  for (const char* tail :
-       {"\x93ib0\x94",
-        "\"ib0\xA0"
-        "0\"",
-        "\"ib0 0\"\xA0", "\"a\\\x94\"", "a b \xA0", "\x91ib0\x92", "\xC3", "\xC0\xA2", "\xED\xA0\x80"}) {
-    const std::string bad = "x u2.0 threadsafe default lib dapl.2.0 "s + tail;
-    const Config config = parse_text(conf_line("a", "l") + bad + "\n" + conf_line("b", "l") + bad);
+  const std::string start = "x u2.0 threadsafe default lib dapl.2.0 ";
+  const std::string pattern = conf_line("a", "l") + start + "TAIL\n" + conf_line("b", "l") + start + "TAIL";
+  for (const char* tail : {"\x93ib0\x94", "\"x\xA0y\"", "\"ib0 0\"\xA0", "\"a\\\x94\"", "a b \xA0", "\x91ib0\x92",
+                           "\xC3", "\xC0\xA2", "\xED\xA0\x80"}) {
+    const Config config = parse_text(replaced(pattern, "TAIL", tail));
     EXPECT_EQ(entries(config), (Lines{"1|a|2.0|0|l|", "3|b|2.0|0|l|"})) << tail;
     EXPECT_EQ(problems(config),
               Lines{"0: entries that are not UTF-8 are ignored, the first on line 2; convert the file, and copy the "
