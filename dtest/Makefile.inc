@@ -65,9 +65,10 @@ dtest_libfabric_la_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS) $(UMAD_CFLAGS)
 bin_PROGRAMS += dtest/datinfo
 dtest_datinfo_SOURCES = dtest/datinfo.cpp \
 	dtest/info/attributes.cpp dtest/info/check.cpp dtest/info/check_config.cpp dtest/info/check_hardware.cpp \
-	dtest/info/check_transfer.cpp dtest/info/checks.hpp dtest/info/commands.hpp dtest/info/inventory.cpp \
-	dtest/info/inventory.hpp dtest/info/list.cpp dtest/info/path.cpp dtest/info/properties.cpp \
+	dtest/info/check_transfer.cpp dtest/info/checks.hpp dtest/info/commands.hpp dtest/info/conformance.cpp \
+	dtest/info/inventory.cpp dtest/info/inventory.hpp dtest/info/list.cpp dtest/info/path.cpp dtest/info/properties.cpp \
 	dtest/info/properties.hpp dtest/info/write_conf.cpp
-dtest_datinfo_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS) $(UMAD_CFLAGS)
+dtest_datinfo_CXXFLAGS = $(PROGRAM_CXXFLAGS) $(JSON_CFLAGS) $(UMAD_CFLAGS) \
+	-DCONFORMANCE_PROGRAM='"$(pkglibexecdir)/conformance"'
 dtest_datinfo_LDADD = dtest/libfabric.la dtest/libtransfer.la dat/libcatalog.la dat/os/libos.la libdat2.la \
 	$(UMAD_LIBS)

@@ -10,6 +10,7 @@ namespace {
 constexpr char kHelp[] = R"(Usage: datinfo [--all]            a table of this host's DAT adapters
        datinfo NAME               every attribute of one adapter
        datinfo --check [NAME]     test the host, or one adapter, and suggest remedies
+       datinfo --conformance NAME run the conformance suite, and print a report
        datinfo --write-conf       print a dat.conf for this host's hardware
        datinfo --path LID|GID [--from DEVICE[:PORT]] [--pkey KEY]
                                   ask the InfiniBand subnet administrator for a path
@@ -23,10 +24,11 @@ constexpr char kHelp[] = R"(Usage: datinfo [--all]            a table of this ho
 Exit status: 0 done, 1 a problem was found or the request failed, 2 bad usage.
 )";
 
-enum LongFlag { kCheck = 256, kWriteConf, kPath, kAll, kFrom, kPkey, kJson, kShowHelp };
+enum LongFlag { kCheck = 256, kConformance, kWriteConf, kPath, kAll, kFrom, kPkey, kJson, kShowHelp };
 
 constexpr option kLongOptions[] = {
     {"check", no_argument, nullptr, kCheck},
+    {"conformance", required_argument, nullptr, kConformance},
     {"write-conf", no_argument, nullptr, kWriteConf},
     {"path", required_argument, nullptr, kPath},
     {"all", no_argument, nullptr, kAll},
@@ -82,6 +84,10 @@ int datinfo(const std::vector<std::string>& words) {
   if (find(line, kCheck) != nullptr) {
     allow_only(line, "--check", {kCheck, kJson}, 1);
     return check_host(line.operands.empty() ? "" : line.operands[0], json);
+  }
+  if (const Flag* adapter = find(line, kConformance)) {
+    allow_only(line, "--conformance", {kConformance, kJson}, 0);
+    return check_conformance(adapter->value, json);
   }
   if (find(line, kWriteConf) != nullptr) {
     allow_only(line, "--write-conf", {kWriteConf}, 0);

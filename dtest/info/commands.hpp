@@ -20,6 +20,7 @@ int show_adapter(const std::string& name, bool json);
 int write_conf();
 // With a name, only what that adapter needs.
 int check_host(const std::string& name, bool json);
+int check_conformance(const std::string& name, bool json);
 int show_path(const PathQuestion& question, bool json);
 
 }  // namespace dapple::tools
