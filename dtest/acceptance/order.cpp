@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cinttypes>
 
 #include "dtest/common/memory.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr std::uint64_t kMostConnections = 4096;
 constexpr std::uint64_t kMostBytes = 1U << 30;
+
+std::atomic<std::uint64_t> memory_held = 0;
 
 bool is_send_by(const Operation& operation, bool server) {
   return operation.transfer == Transfer::send && operation.by_server == server;
@@ -58,6 +61,12 @@ DAT_COUNT Order::most_segments() const {
   return static_cast<DAT_COUNT>(most);
 }
 
+std::uint64_t Order::bytes() const {
+  std::uint64_t total = 0;
+  for (const Operation& operation : operations) total += operation.bytes();
+  return total * connections();
+}
+
 std::optional<std::string> find_flaw(const Order& order) {
   if (order.iterations == 0) return "a test needs at least one iteration";
   if (order.pipeline == 0) return "a pipeline needs room for at least one operation";
@@ -81,23 +90,29 @@ std::optional<std::string> find_flaw(const Order& order) {
 
 void require_room(const Order& order, const Adapter& adapter) {
   const DAT_IA_ATTR& limits = adapter.attributes();
-  std::uint64_t total = 0;
   for (const Operation& operation : order.operations) {
     const std::uint64_t largest = operation.transfer == Transfer::send ? limits.max_message_size : limits.max_rdma_size;
-    if (operation.bytes() > largest || static_cast<DAT_COUNT>(operation.segments) > limits.max_iov_segments_per_dto) {
-      throw Failure(format("'%s' is too much for adapter %s, which moves up to %s in up to %d segments",
-                           operation.text().c_str(), adapter.name().c_str(), size_text(largest).c_str(),
-                           limits.max_iov_segments_per_dto));
-    }
-    total += operation.bytes() * order.connections();
-  }
-  if (total > memory_allowance()) {
-    throw Failure(format("the test needs %s, which is over a quarter of this host's memory", size_text(total).c_str()));
+    const DAT_COUNT most =
+        operation.transfer == Transfer::read ? limits.max_iov_segments_per_rdma_read : limits.max_iov_segments_per_dto;
+    if (operation.bytes() <= largest && static_cast<DAT_COUNT>(operation.segments) <= most) continue;
+    throw Failure(format("'%s' is too much for adapter %s, which moves up to %s in up to %d segments",
+                         operation.text().c_str(), adapter.name().c_str(), size_text(largest).c_str(), most));
   }
 }
 
 std::uint64_t memory_allowance() {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)) / 4;
 }
+
+MemoryShare::MemoryShare(std::uint64_t bytes) : bytes_(bytes) {
+  std::uint64_t held = memory_held;
+  do {
+    if (held + bytes <= memory_allowance()) continue;
+    throw Failure(format("the test needs %s, which %sis over a quarter of this host's memory", size_text(bytes).c_str(),
+                         held == 0 ? "" : "with those that are running "));
+  } while (!memory_held.compare_exchange_weak(held, held + bytes));
+}
+
+MemoryShare::~MemoryShare() { memory_held -= bytes_; }
 
 }  // namespace dapple::tools::acceptance

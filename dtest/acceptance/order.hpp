@@ -47,15 +47,29 @@ struct Order {
 
   std::uint64_t connections() const { return std::uint64_t{threads} * endpoints; }
   DAT_COUNT most_segments() const;
+  // Of the data at one end.
+  std::uint64_t bytes() const;
 };
 
 // Why no adapter could carry out the order, if so.
 std::optional<std::string> find_flaw(const Order& order);
 
-// Throws a Failure if the order is too large for this adapter or this host.
+// Throws a Failure if an operation is too large for this adapter.
 void require_room(const Order& order, const Adapter& adapter);
 
-// A test takes no more memory than this, so that no order can get a server killed.
+// The tests of one process take no more memory than this, so that no orders can get a server killed.
 std::uint64_t memory_allowance();
+
+// Holds a part of that allowance. Throws a Failure if too little is left.
+class MemoryShare {
+ public:
+  explicit MemoryShare(std::uint64_t bytes);
+  MemoryShare(const MemoryShare&) = delete;
+  MemoryShare& operator=(const MemoryShare&) = delete;
+  ~MemoryShare();
+
+ private:
+  std::uint64_t bytes_;
+};
 
 }  // namespace dapple::tools::acceptance

@@ -42,7 +42,7 @@ std::uint32_t pipeline_length(const Side& side) {
 class Performance : public Trial {
  public:
   explicit Performance(const Side& side)
-      : side_(side),
+      : Trial(side),
         operation_(side.order.operations[0]),
         pipeline_(side.is_server ? 1 : pipeline_length(side)),
         patience_(side.alarm, side.timeout),
@@ -128,7 +128,6 @@ class Performance : public Trial {
     }
   }
 
-  Side side_;
   const Operation& operation_;
   std::uint32_t pipeline_;
   Patience patience_;

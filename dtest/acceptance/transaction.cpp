@@ -62,7 +62,7 @@ class Worker {
     for (Channel& channel : channels_) channel.listen(first++, side_.order.reserved);
   }
 
-  // The clients' threads start their clocks together, when `connecting` has ended.
+  // The client's threads start their clocks together, when `connecting` has ended.
   void run(OtherSide other, Countdown& connecting) {
     for (Channel& channel : channels_) {
       channel.establish(other.server, side_.timeout, kPrivateData);
@@ -226,7 +226,7 @@ class Worker {
 
 class Transaction : public Trial {
  public:
-  explicit Transaction(const Side& side) : side_(side) {
+  explicit Transaction(const Side& side) : Trial(side) {
     while (workers_.size() < side.order.threads) workers_.emplace_back(side_);
   }
 
@@ -255,7 +255,6 @@ class Transaction : public Trial {
   }
 
  private:
-  Side side_;
   std::deque<Worker> workers_;
 };
 

@@ -29,6 +29,9 @@ struct OtherSide {
 // Making one gets all its endpoints and memory.
 class Trial {
  public:
+  explicit Trial(const Side& side) : side_(side), memory_(side.order.bytes()) {
+    require_room(side.order, side.adapter);
+  }
   virtual ~Trial() = default;
 
   // At the server. Each connection has a qualifier of its own, counted from `first`.
@@ -37,13 +40,18 @@ class Trial {
   virtual void run(const OtherSide& other, const std::function<void(double)>& meanwhile) = 0;
   // At the client, after a run that has passed.
   virtual void report(Output& output) const = 0;
+
+ protected:
+  Side side_;
+
+ private:
+  MemoryShare memory_;
 };
 
 std::unique_ptr<Trial> make_transaction(const Side& side);
 std::unique_ptr<Trial> make_performance(const Side& side);
 
 inline std::unique_ptr<Trial> make_trial(const Side& side) {
-  require_room(side.order, side.adapter);
   return side.order.test == Test::transaction ? make_transaction(side) : make_performance(side);
 }
 

@@ -156,6 +156,15 @@ TEST(DapltestMessages, ARecordIsInItsReceiversByteOrder) {
   EXPECT_EQ(record, (std::vector<std::uint8_t>{4, 3, 2, 1, 12, 11, 10, 9, 8, 7, 6, 5}));
 }
 
+TEST(DapltestMemory, TheTestsThatAreRunningShareOneAllowance) {
+  const std::uint64_t over_half = memory_allowance() / 2 + 1;
+  {
+    const MemoryShare first(over_half);
+    EXPECT_TRUE(throws<Failure>([&] { MemoryShare{over_half}; }, "with those that are running"));
+  }
+  EXPECT_NO_THROW(MemoryShare{memory_allowance()});
+}
+
 template <class Report>
 std::string text_of(Report report) {
   Output output(Output::Style::text);
