@@ -29,6 +29,7 @@ Obsoletes: dapl-utils < 3
 
 %description utils
 datinfo lists and checks the adapters, and dtest tests and measures them.
+dapltest, dtestcm, dtestx and dtestsrq stand in for the old programs.
 
 %prep
 %setup -q
