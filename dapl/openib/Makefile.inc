@@ -33,7 +33,7 @@ EXTRA_DIST += dapl/openib/scm/exports.map
 libdaploscm_la_SOURCES = \
 	dapl/openib/scm/device.cpp dapl/openib/scm/device.hpp \
 	dapl/openib/scm/link.cpp dapl/openib/scm/link.hpp \
-	dapl/openib/scm/listener.cpp dapl/openib/scm/listener.hpp \
+	dapl/openib/scm/listener.cpp \
 	dapl/openib/scm/path.cpp dapl/openib/scm/path.hpp \
 	dapl/openib/scm/removal_watch.cpp dapl/openib/scm/removal_watch.hpp \
 	dapl/openib/scm/wire.cpp dapl/openib/scm/wire.hpp

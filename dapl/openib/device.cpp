@@ -45,6 +45,11 @@ const char* name_of(ibv_port_state state) {
   }
 }
 
+bool is_about_pair(ibv_event_type type) {
+  return type == IBV_EVENT_QP_FATAL || type == IBV_EVENT_QP_REQ_ERR || type == IBV_EVENT_QP_ACCESS_ERR ||
+         type == IBV_EVENT_QP_LAST_WQE_REACHED;
+}
+
 int bytes_of(ibv_mtu mtu) { return 128 << mtu; }
 
 }  // namespace
@@ -183,18 +188,20 @@ void Device::on_async_event(std::uint32_t /*events*/) {
     async_events_.stop();
     return lost();
   }
-  // First, because what follows may destroy the object, and that waits for its events to be acknowledged.
+  // Once its event is acknowledged, a worker may destroy a queue pair's verbs object. Ours stays under the control
+  // lock.
+  auto* pair = is_about_pair(event.event_type) ? static_cast<QueuePair*>(event.element.qp->qp_context) : nullptr;
+  // Before what follows, which may destroy the object, and that waits for its events to be acknowledged.
   ibv_ack_async_event(&event);
-  const auto pair_failed = [&](const char* cause) {
-    static_cast<QueuePair*>(event.element.qp->qp_context)->failed(cause);
-  };
   switch (event.event_type) {
     case IBV_EVENT_QP_FATAL:
-      return pair_failed("the device reported a fatal error on it");
+      return pair->failed("the device reported a fatal error on it");
     case IBV_EVENT_QP_REQ_ERR:
-      return pair_failed("the peer made an invalid request");
+      return pair->failed("the peer made an invalid request");
     case IBV_EVENT_QP_ACCESS_ERR:
-      return pair_failed("the peer's access had a wrong key, range or right");
+      return pair->failed("the peer's access had a wrong key, range or right");
+    case IBV_EVENT_QP_LAST_WQE_REACHED:
+      return pair->reached_last_receive();
     case IBV_EVENT_CQ_ERR:
       if (auto* queue = static_cast<CompletionQueue*>(event.element.cq->cq_context)) queue->overrun();
       return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <tuple>
 
 #include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
@@ -38,6 +39,26 @@ Status initialise(QueuePair& pair) {
   return pair.modify(attributes, IBV_QP_STATE | IBV_QP_SQ_PSN);
 }
 
+// The verbs object goes on a worker. The pair itself stays until then, because the device's events point to it.
+struct Retirement : Job {
+  Retirement(QueuePair* retired, Callback<> on_destroyed) : pair(retired), destroyed(on_destroyed) {
+    work = Callback<>::to<&Retirement::destroy_verbs>(this);
+    done = Callback<>::to<&Retirement::finish>(this);
+  }
+
+  void destroy_verbs() const { ibv_destroy_qp(pair->verbs); }
+  void finish() {
+    const Callback<> tell = destroyed;
+    pair->verbs = nullptr;
+    os::destroy(pair);
+    os::destroy(this);
+    tell();
+  }
+
+  QueuePair* const pair;
+  const Callback<> destroyed;
+};
+
 }  // namespace
 
 QueuePair::~QueuePair() {
@@ -49,9 +70,9 @@ Status QueuePair::modify(ibv_qp_attr& attributes, int mask) {
   return error == 0 ? kOk : device.cannot("set up a queue pair", error);
 }
 
-Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed, QueuePair*& pair) {
+Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer, QueuePair*& pair) {
   Device& device = domain.device;
-  os::Owned<QueuePair> made = os::Make<QueuePair>{}(device, failed);
+  os::Owned<QueuePair> made = os::Make<QueuePair>{}(device, observer);
   if (made == nullptr) return kNoMemory;
   ibv_qp_init_attr attributes{};
   attributes.qp_context = made.get();
@@ -94,7 +115,20 @@ void stop(QueuePair& pair) {
   ibv_modify_qp(pair.verbs, &attributes, IBV_QP_STATE);
 }
 
+bool has_stopped(const QueuePair& pair) { return pair.verbs->srq == nullptr || pair.past_last_receive; }
+
 void destroy(QueuePair* pair) { os::destroy(pair); }
+
+bool retire(QueuePair* pair, Workers& workers, Callback<> destroyed) {
+  pair->observer = {};
+  os::Owned<Retirement> retirement = os::Make<Retirement>{}(pair, destroyed);
+  if (retirement != nullptr && workers.start(*retirement)) {
+    std::ignore = retirement.release();
+    return false;
+  }
+  destroy(pair);
+  return true;
+}
 
 void destroy(Route* route) { ibv_destroy_ah(reinterpret_cast<ibv_ah*>(route)); }
 

@@ -35,12 +35,18 @@ struct SharedQueue {
 };
 
 struct QueuePair {
-  QueuePair(Device& owner, Callback<const char*> on_failure) : device(owner), failed(on_failure) {}
+  QueuePair(Device& owner, Callback<PairEvent> on_event) : device(owner), observer(on_event) {}
   ~QueuePair();
 
   bool datagram() const { return verbs->qp_type == IBV_QPT_UD; }
   // Says on stderr why not.
   Status modify(ibv_qp_attr& attributes, int mask);
+  // For the device's asynchronous events.
+  void failed(const char* cause) const { observer({PairEvent::kFailed, cause}); }
+  void reached_last_receive() {
+    past_last_receive = true;
+    observer({PairEvent::kStopped});
+  }
 
   ibv_recv_wr receive{};
   ibv_recv_wr* refused_receive = nullptr;
@@ -50,10 +56,11 @@ struct QueuePair {
   std::uint32_t inline_bytes = 0;
   std::uint8_t reads_in = 0;
   std::uint8_t reads_out = 0;
+  bool past_last_receive = false;  // It takes no more buffers from its shared queue.
   ibv_send_wr request{};
   ibv_send_wr* refused_request = nullptr;
   Device& device;
-  const Callback<const char*> failed;
+  Callback<PairEvent> observer;
 };
 
 // A completion follows its post by way of the device, which ThreadSanitizer cannot see.

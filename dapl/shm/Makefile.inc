@@ -6,25 +6,28 @@ EXTRA_libdaplshm_la_DEPENDENCIES = dapl/shm/exports.map
 EXTRA_DIST += dapl/shm/exports.map
 libdaplshm_la_SOURCES = \
 	dapl/shm/channel/channel.cpp dapl/shm/channel/channel.hpp \
-	dapl/shm/engine/completion_queue.cpp dapl/shm/engine/completion_queue.hpp \
 	dapl/shm/channel/copy.hpp \
-	dapl/shm/engine/device.cpp dapl/shm/engine/device.hpp \
 	dapl/shm/channel/direct_copy.cpp \
-	dapl/shm/engine/engine.cpp dapl/shm/engine/engine.hpp \
-	dapl/shm/engine/first_receives.cpp \
 	dapl/shm/channel/keys.cpp dapl/shm/channel/keys.hpp \
 	dapl/shm/channel/lane.hpp \
-	dapl/shm/connect/link.cpp dapl/shm/connect/link.hpp \
-	dapl/shm/connect/listener.cpp \
-	dapl/shm/engine/memory.cpp dapl/shm/engine/memory.hpp \
-	dapl/shm/engine/offers.cpp \
-	dapl/shm/engine/pacing.cpp dapl/shm/engine/pacing.hpp \
 	dapl/shm/channel/peer.cpp dapl/shm/channel/peer.hpp \
 	dapl/shm/channel/protocol.hpp \
+	dapl/shm/channel/shared_memory.cpp dapl/shm/channel/shared_memory.hpp \
+	dapl/shm/connect/device.cpp dapl/shm/connect/device.hpp \
+	dapl/shm/connect/host.cpp dapl/shm/connect/host.hpp \
+	dapl/shm/connect/link.cpp dapl/shm/connect/link.hpp \
+	dapl/shm/connect/listener.cpp \
+	dapl/shm/connect/socket.cpp dapl/shm/connect/socket.hpp \
+	dapl/shm/engine/address_space.cpp dapl/shm/engine/address_space.hpp \
+	dapl/shm/engine/completion_queue.cpp dapl/shm/engine/completion_queue.hpp \
+	dapl/shm/engine/domain.hpp \
+	dapl/shm/engine/engine.cpp dapl/shm/engine/engine.hpp \
+	dapl/shm/engine/first_receives.cpp \
+	dapl/shm/engine/memory.cpp \
+	dapl/shm/engine/offers.cpp \
+	dapl/shm/engine/pacing.cpp dapl/shm/engine/pacing.hpp \
 	dapl/shm/engine/queue_pair.cpp dapl/shm/engine/queue_pair.hpp \
 	dapl/shm/engine/requester.cpp \
 	dapl/shm/engine/responder.cpp \
-	dapl/shm/channel/shared_memory.cpp dapl/shm/channel/shared_memory.hpp \
 	dapl/shm/engine/shared_queue.cpp dapl/shm/engine/shared_queue.hpp \
-	dapl/shm/connect/socket.cpp dapl/shm/connect/socket.hpp \
 	dapl/shm/engine/work.cpp dapl/shm/engine/work.hpp

@@ -13,6 +13,7 @@
 
 #include "dapl/transport/callback.hpp"
 #include "dapl/transport/status.hpp"
+#include "dapl/transport/workers.hpp"
 
 namespace dapple::transport {
 
@@ -94,7 +95,7 @@ bool acknowledge(CompletionQueue& queue);
 int descriptor(const CompletionQueue& queue);
 void destroy(CompletionQueue* queue);
 
-// These two are called with no lock, so they may yield the core. They get no queue: it may be going away.
+// These two are called with no lock, so they may yield the CPU. They get no queue: it may be going away.
 // A dequeue found nothing, as did the `polls` - 1 before it on that EVD.
 void idle(std::uint64_t polls);
 // A wait has polled `polls` times in vain. Returns whether to poll again instead of going to sleep.
@@ -129,16 +130,28 @@ struct QueuePairShape {
   int reads_out;
 };
 
-// A queue pair serves one connection. `failed` tells of an error that may show in no completion, with its cause.
-Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed, QueuePair*& pair);
+struct PairEvent {
+  enum Kind { kFailed, kStopped };
+
+  Kind kind;
+  const char* cause = nullptr;  // Of a failure, which may show in no completion.
+};
+
+// A queue pair serves one connection.
+Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer, QueuePair*& pair);
 // Unique among the device's queue pairs.
 std::uint32_t number(const QueuePair& pair);
-// Ends all transfers: work that has finished still gives its completion, and nothing else succeeds. The pair goes on
-// accepting posts, and soon completes at least its oldest unfinished request, signalled or not, as flushed, and any
-// buffer that it had taken from a shared queue. A failed completion stops the pair in the same way.
+// Ends all transfers: work that has finished still gives its completion, and all other work soon completes as flushed,
+// signalled or not. A failed completion stops the pair in the same way.
 void stop(QueuePair& pair);
-// After this no consumer's memory is touched for the pair. Completions not yet polled may stay or go.
+// After stop(): whether each buffer that the pair took from a shared queue has its completion. If not, kStopped
+// follows.
+bool has_stopped(const QueuePair& pair);
+// For a pair that no link has had.
 void destroy(QueuePair* pair);
+// Destroys any pair, and its observer hears no more. Returns true if that is done; otherwise `destroyed` follows. From
+// then on no consumer's memory is touched for the pair. Completions not yet polled may stay or go.
+[[nodiscard]] bool retire(QueuePair* pair, Workers& workers, Callback<> destroyed);
 void destroy(Route* route);
 
 enum class Opcode : std::uint8_t {

@@ -55,7 +55,7 @@ void Timer::start(EventLoop& loop, os::Microseconds delay) {
   Timer* earlier = loop.timers_.back();
   while (earlier != nullptr && deadline_ < earlier->deadline_) earlier = loop.timers_.previous(*earlier);
   loop.timers_.insert_after(earlier, *this);
-  if (deadline_ < loop.sleeps_until_ && !loop.is_current()) {
+  if (loop.sleeps_until_ && deadline_ < *loop.sleeps_until_) {
     loop.sleeps_until_ = deadline_;
     loop.wake_.raise();
   }
@@ -103,23 +103,68 @@ void EventLoop::close() {
 }
 
 void EventLoop::run() {
-  epoll_event events[kEventsPerRound];
   const os::Guard guard(control_);
-  while (!stopping_) {
-    sleeps_until_ = timers_.empty() ? os::Deadline::never() : timers_.front()->deadline_;
-    const int timeout = milliseconds_until(sleeps_until_);
-    control_.unlock();
-    const int count = epoll_wait(epoll_.get(), events, kEventsPerRound, timeout);
-    control_.lock();
-    tasks_lock_.lock();
-    tasks_due_ = true;
-    tasks_lock_.unlock();
-    dispatching_ = true;
-    for (int i = 0; i < count && !stopping_; ++i) dispatch(events[i].data.u64, events[i].events);
-    dispatching_ = false;
-    run_tasks();
-    run_timers();
+  while (!stopping_) run_round(os::Deadline::never());
+}
+
+void EventLoop::run_round(os::Deadline limit) {
+  epoll_event events[kEventsPerRound];
+  sleeps_until_ = timers_.empty() ? limit : std::min(limit, timers_.front()->deadline_);
+  const int timeout = milliseconds_until(*sleeps_until_);
+  control_.unlock();
+  const int count = epoll_wait(epoll_.get(), events, kEventsPerRound, timeout);
+  control_.lock();
+  sleeps_until_.reset();
+  tasks_lock_.lock();
+  tasks_due_ = true;
+  tasks_lock_.unlock();
+  dispatching_ = true;
+  for (int i = 0; i < count && !stopping_; ++i) dispatch(events[i].data.u64, events[i].events);
+  dispatching_ = false;
+  run_tasks();
+  run_timers();
+}
+
+void EventLoop::wait_for_change(os::Deadline deadline) {
+  if (away_ && !standing_in_) {
+    // The thread left in the middle of its tasks, and nothing else would wake the loop for the rest.
+    if (has_tasks()) wake_.raise();
+    standing_in_ = true;
+    run_round(deadline);
+    standing_in_ = false;
+    return notify();
   }
+  const std::uint32_t seen = changes_.load();
+  const os::Unguard unlocked(control_);
+  os::futex_wait(changes_, seen, deadline);
+}
+
+void EventLoop::notify() {
+  if (waiters_ == 0) return;
+  changes_.fetch_add(1);
+  os::futex_wake(changes_);
+  if (standing_in_ && sleeps_until_) wake_.raise();
+}
+
+void EventLoop::wait_for_waiters() {
+  ++waiters_;
+  while (waiters_ > 1) wait_for_change(os::Deadline::never());
+  --waiters_;
+}
+
+bool EventLoop::may_call_consumer(Task& task) {
+  if (!away_ && !standing_in_) return true;
+  const os::Guard guard(tasks_lock_);
+  if (!task.listed()) postponed_.push_back(task);
+  return false;
+}
+
+void EventLoop::come_back() {
+  away_ = false;
+  if (standing_in_) wake_.raise();
+  wait_until([&] { return !standing_in_; });
+  const os::Guard guard(tasks_lock_);
+  while (Task* task = postponed_.pop_front()) tasks_.push_back(*task);
 }
 
 void EventLoop::dispatch(std::uint64_t token, std::uint32_t events) {
@@ -133,6 +178,12 @@ void EventLoop::run_timers() {
   // A timer that restarts itself must not keep the loop from its descriptors.
   const os::Deadline now = os::Deadline::after(0);
   while (!timers_.empty() && timers_.front()->deadline_ < now) timers_.pop_front()->expired_();
+}
+
+bool EventLoop::has_tasks() {
+  const os::Guard guard(tasks_lock_);
+  tasks_due_ = !tasks_.empty();
+  return tasks_due_;
 }
 
 void EventLoop::run_tasks() {

@@ -1,9 +1,11 @@
-// An adapter's one thread, and the control lock that guards all its connection state. Handlers run on that thread with
+// An adapter's thread, and the control lock that guards all its connection state. Handlers run on that thread with
 // the lock held, and consumers' control calls hold it too, so whatever is cancelled under the lock never runs again.
 // The data path and memory hooks do not take it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "dapl/transport/callback.hpp"
 #include "dapl/transport/status.hpp"
@@ -82,6 +84,7 @@ class EventLoop {
   // Once it has stopped, and so has every watch.
   void close();
   bool is_current() const { return thread_.is_current(); }
+  pid_t thread_id() { return thread_.id(); }
   // Under the control lock: whether the caller is a watch's handler, so that tasks will run before the thread rests.
   bool is_dispatching() const { return dispatching_; }
 
@@ -89,14 +92,49 @@ class EventLoop {
   void lock() { control_.lock(); }
   void unlock() { control_.unlock(); }
 
+  // The rest needs the control lock.
+
+  // For a consumer's call: lets go of the lock until `done()` or the deadline, so anything may have changed on return.
+  template <typename Done>
+  void wait_until(Done done, os::Deadline deadline = os::Deadline::never()) {
+    if (done()) return;
+    ++waiters_;
+    do {
+      wait_for_change(deadline);
+    } while (!done() && !deadline.passed());
+    --waiters_;
+    notify();
+  }
+  // What a waiter waits for may have come about.
+  void notify();
+  // Lets the calls that are inside wait_until() finish.
+  void wait_for_waiters();
+
+  // For a task that runs the consumer's code. Returns false, and keeps the task for later, if such code is running.
+  [[nodiscard]] bool may_call_consumer(Task& task);
+  // Runs `call` with no lock. That can take any time, so a call in wait_until() serves the loop meanwhile.
+  template <typename Call>
+  void call_consumer(Call call) {
+    away_ = true;
+    notify();
+    control_.unlock();
+    call();
+    control_.lock();
+    come_back();
+  }
+
  private:
   friend class Watch;
   friend class Timer;
   friend class Task;
 
   void run();
+  void run_round(os::Deadline limit);
+  void wait_for_change(os::Deadline deadline);
+  void come_back();
   void dispatch(std::uint64_t token, std::uint32_t events);
   void run_timers();
+  bool has_tasks();
   void run_tasks();
 
   os::Mutex control_;
@@ -107,11 +145,17 @@ class EventLoop {
   bool dispatching_ = false;
   os::Array<Watch*> watches_;  // By descriptor.
   std::uint32_t last_serial_ = 0;
-  os::List<Timer> timers_;  // Soonest first.
-  os::Deadline sleeps_until_ = os::Deadline::never();
+  os::List<Timer> timers_;                    // Soonest first.
+  std::optional<os::Deadline> sleeps_until_;  // Empty while the loop is awake.
+
+  int waiters_ = 0;
+  std::atomic<std::uint32_t> changes_{0};
+  bool away_ = false;         // The thread is in the consumer's code.
+  bool standing_in_ = false;  // A waiter is serving the loop in its place.
 
   os::SpinLock tasks_lock_;  // A leaf.
   os::List<Task> tasks_;
+  os::List<Task> postponed_;
   bool tasks_due_ = false;  // The thread will look at the tasks without being woken.
 };
 

@@ -186,8 +186,8 @@ void forge_packets(transport::ChannelMemory& memory, DAT_RMR_TRIPLET target, std
   if (random() % 8 == 0) side.report.requests_consumed = pick({1, 2, 200, any()});
   if (random() % 8 == 0) side.report.replies_consumed = pick({1, any()});
   if (random() % 4 == 0) {
-    side.report.chore.terms = {pick({0, 1, 2}), length(), length(), any(), any()};
-    side.report.chore.state = pick({1, 2, 3, 4, 5, 6});
+    side.report.help.terms = {pick({0, 1, 2}), length(), length(), any(), any()};
+    side.report.help.state = pick({1, 2, 3, 4, 5, 6});
   }
   for (auto& lane : memory.cells) {
     for (transport::Cell& cell : lane[transport::kActive]) {

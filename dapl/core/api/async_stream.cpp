@@ -38,12 +38,10 @@ Status AsyncStream::borrow(const char* adapter, DAT_EVD_HANDLE supplied) {
   return kOk;
 }
 
-bool AsyncStream::close() {
+void AsyncStream::close() {
   const os::Guard guard(streams_lock);
   evd_ = nullptr;
-  const bool was_open = listed();
   unlist();
-  return was_open && streams.empty();
 }
 
 DAT_EVD_HANDLE AsyncStream::handle() const {

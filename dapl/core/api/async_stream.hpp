@@ -17,8 +17,7 @@ class AsyncStream : public os::ListNode<> {
   void open(const char* adapter, Evd& own);
   // `supplied` is a handle from the consumer, or DAT_EVD_ASYNC_EXISTS.
   Status borrow(const char* adapter, DAT_EVD_HANDLE supplied);
-  // Returns whether this was the library's last open stream.
-  bool close();
+  void close();
 
   DAT_EVD_HANDLE handle() const;
   void post(DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason) const;

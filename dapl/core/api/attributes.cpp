@@ -26,11 +26,6 @@ void write_groups(char* text, std::span<const std::uint8_t> bytes) {
   }
 }
 
-DAT_RMR_SCOPE window_scope(const transport::Capabilities& capabilities) {
-  if (capabilities.domain_windows) return capabilities.pair_windows ? DAT_RMR_SCOPE_ANY : DAT_RMR_SCOPE_PZ;
-  return DAT_RMR_SCOPE_EP;
-}
-
 }  // namespace
 
 void NamedAttributes::describe(const transport::Capabilities& capabilities) {
@@ -89,7 +84,8 @@ void describe_adapter(const transport::Capabilities& capabilities, DAT_IA_ADDRES
   result.max_lmr_virtual_address = result.max_rmr_target_address = UINTPTR_MAX;
   result.max_pzs = capabilities.domains;
   result.max_message_size = result.max_rdma_size = capabilities.message_size;
-  result.max_rmrs = capabilities.windows;
+  result.max_rmrs =
+      capabilities.domain_windows || capabilities.pair_windows ? capabilities.windows : capabilities.regions;
   result.max_srqs = capabilities.shared_queues;
   result.max_ep_per_srq = capabilities.shared_queues > 0 ? capabilities.queue_pairs : 0;
   result.max_recv_per_srq = capabilities.shared_depth;
@@ -132,7 +128,7 @@ void describe_provider(const transport::Capabilities& capabilities, const DAT_PR
   // Bits: the two counts that each query gives.
   result.srq_info_supported = shared_queues ? 0x11 : 0;
   result.ep_recv_info_supported = 0x11;
-  result.rmr_scope_supported = window_scope(capabilities);
+  result.rmr_scope_supported = capabilities.pair_windows ? DAT_RMR_SCOPE_ANY : DAT_RMR_SCOPE_PZ;
   result.num_provider_specific_attr = NamedAttributes::kCount;
   result.provider_specific_attr = named.list;
 }

@@ -9,10 +9,6 @@
 
 namespace dapple {
 
-inline constexpr unsigned kCompletionFlags =
-    DAT_COMPLETION_SUPPRESS_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG | DAT_COMPLETION_UNSIGNALLED_FLAG |
-    DAT_COMPLETION_BARRIER_FENCE_FLAG | DAT_COMPLETION_EVD_THRESHOLD_FLAG | DAT_COMPLETION_LMR_INVALIDATE_FENCE_FLAG;
-
 // The provider-specific attributes, which consumers read in place for as long as the adapter is open.
 struct NamedAttributes {
   static constexpr int kCount = 18;

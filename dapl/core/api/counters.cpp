@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/events/evd.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dat/os/base/log.hpp"
 
 namespace dapple {
@@ -62,8 +62,8 @@ std::uint64_t read(Object& object, int counter, bool reset) {
 
 Status find_family(const Object& object, int counter, Family& family) {
   switch (object.type()) {
-    case Ia::kType:
-      family = {DCNT_IA_ALL_COUNTERS, kAdapterNames, read<Ia>};
+    case Adapter::kType:
+      family = {DCNT_IA_ALL_COUNTERS, kAdapterNames, read<Adapter>};
       break;
     case Endpoint::kType:
       family = {DCNT_EP_ALL_COUNTERS, kEndpointNames, read<Endpoint>};
@@ -96,14 +96,14 @@ Status print_counters(Object& object, int counter, bool reset) {
   DAPPLE_TRY(find_family(object, counter, family));
   for (const Name& name : family.names) {
     if (counter != family.count && counter != name.counter) continue;
-    os::log_error("%s: %s = %llu", object.ia().name(), name.text,
+    os::log_error("%s: %s = %llu", object.adapter().name(), name.text,
                   static_cast<unsigned long long>(family.read(object, name.counter, reset)));
   }
   return kOk;
 }
 
 Status switch_counters(const Object& object, int group) {
-  if (object.type() != Ia::kType) return Ia::kInvalid;
+  if (object.type() != Adapter::kType) return Adapter::kInvalid;
   if (group == DCNT_IA_CM) return kOk;
   return group == DCNT_IA_LNK || group == DCNT_IA_DIAG ? kNotSupported : bad_argument(2);
 }

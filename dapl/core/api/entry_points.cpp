@@ -1,7 +1,10 @@
 // What a provider library shows the registry: three symbols and a table of functions.
+#include <pthread.h>
+
 #include <functional>
 
 #include "dapl/core/api/extensions.hpp"
+#include "dapl/core/api/ia.hpp"
 #include "dapl/core/api/registration.hpp"
 #include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/endpoint/rmr.hpp"
@@ -25,8 +28,27 @@ DAT_RETURN controlled(DAT_HANDLE handle, Arguments... arguments) {
   return under_control(object, T::kInvalid, [&] { return std::invoke(function, *object, arguments...); }).code();
 }
 
+// Frees something that a queue pair is made with.
+template <typename T, auto function>
+DAT_RETURN freeing(DAT_HANDLE handle) {
+  T* object = Object::find<T>(handle);
+  const auto body = [&] {
+    object->adapter().await_abandoned_pairs(*object);
+    return object->alive() ? std::invoke(function, *object) : T::kInvalid;
+  };
+  return under_control(object, T::kInvalid, body).code();
+}
+
 template <typename T, auto function, typename... Arguments>
 DAT_RETURN unlocked(DAT_HANDLE handle, Arguments... arguments) {
+  T* object = Object::find<T>(handle);
+  if (object == nullptr || object->adapter().inherited()) return T::kInvalid.code();
+  return std::invoke(function, *object, arguments...).code();
+}
+
+// It does not ask whether the object is inherited, so its slot must be named in disown_objects().
+template <typename T, auto function, typename... Arguments>
+DAT_RETURN posting(DAT_HANDLE handle, Arguments... arguments) {
   // The registry has dispatched on this handle, so it is an address.
   if (!static_cast<Object*>(handle)->is(T::kType)) [[unlikely]] {
     return T::kInvalid.code();
@@ -34,10 +56,15 @@ DAT_RETURN unlocked(DAT_HANDLE handle, Arguments... arguments) {
   return std::invoke(function, *static_cast<T*>(handle), arguments...).code();
 }
 
-// Everything down to the driver becomes one function.
+// The same, with everything down to the driver in one function.
 template <typename T, auto function, typename... Arguments>
 [[gnu::flatten, gnu::hot]] DAT_RETURN data_path(DAT_HANDLE handle, Arguments... arguments) {
-  return unlocked<T, function>(handle, arguments...);
+  return posting<T, function>(handle, arguments...);
+}
+
+template <typename T, typename... Arguments>
+DAT_RETURN refused(Arguments... /*arguments*/) {
+  return T::kInvalid.code();
 }
 
 DAT_RETURN open_adapter(char* name, DAT_COUNT async_length, DAT_EVD_HANDLE* async_evd, DAT_IA_HANDLE* handle) {
@@ -47,7 +74,8 @@ DAT_RETURN open_adapter(char* name, DAT_COUNT async_length, DAT_EVD_HANDLE* asyn
 template <auto function, typename Argument>
 DAT_RETURN on_any_object(DAT_HANDLE handle, Argument argument) {
   Object* object = Object::find_any(handle);
-  return (object == nullptr ? Status{DAT_INVALID_HANDLE} : function(*object, argument)).code();
+  return (object == nullptr || object->adapter().inherited() ? Status{DAT_INVALID_HANDLE} : function(*object, argument))
+      .code();
 }
 
 Status set_context(Object& object, DAT_CONTEXT context) {
@@ -101,7 +129,7 @@ constexpr DAT_PROVIDER kTable = {
     .evd_resize_func = controlled<Evd, &Evd::resize>,
     .evd_post_se_func = unlocked<Evd, &Evd::post_software>,
     .evd_dequeue_func = data_path<Evd, &Evd::dequeue>,
-    .evd_free_func = controlled<Evd, &Evd::free>,
+    .evd_free_func = freeing<Evd, &Ia::free_evd>,
     .ep_create_func = controlled<Ia, &Endpoint::create>,
     .ep_query_func = controlled<Endpoint, &Endpoint::query>,
     .ep_modify_func = controlled<Endpoint, &Endpoint::modify>,
@@ -129,7 +157,7 @@ constexpr DAT_PROVIDER kTable = {
     .rsp_free_func = controlled<Rsp, &Rsp::free>,
     .pz_create_func = controlled<Ia, &Pz::create>,
     .pz_query_func = controlled<Pz, &Pz::query>,
-    .pz_free_func = controlled<Pz, &Pz::free>,
+    .pz_free_func = freeing<Pz, &Pz::free>,
     .psp_create_any_func = controlled<Ia, &Psp::create_any>,
     .ep_reset_func = controlled<Endpoint, &Endpoint::reset>,
     .evd_set_unwaitable_func = controlled<Evd, &Evd::set_unwaitable>,
@@ -140,8 +168,8 @@ constexpr DAT_PROVIDER kTable = {
     .ep_recv_query_func = controlled<Endpoint, &Endpoint::query_receives>,
     .ep_set_watermark_func = controlled<Endpoint, &Endpoint::set_watermarks>,
     .srq_create_func = controlled<Ia, &Srq::create>,
-    .srq_free_func = controlled<Srq, &Srq::free>,
-    .srq_post_recv_func = unlocked<Srq, &Srq::post>,
+    .srq_free_func = freeing<Srq, &Srq::free>,
+    .srq_post_recv_func = posting<Srq, &Srq::post>,
     .srq_query_func = controlled<Srq, &Srq::query>,
     .srq_resize_func = controlled<Srq, &Srq::resize>,
     .srq_set_lw_func = controlled<Srq, &Srq::set_low_watermark>,
@@ -150,7 +178,7 @@ constexpr DAT_PROVIDER kTable = {
     .csp_free_func = controlled<Csp, &Csp::free>,
     .ep_common_connect_func = controlled<Endpoint, &Endpoint::connect_to_port>,
     .rmr_create_for_ep_func = controlled<Pz, &Rmr::create_for_endpoint>,
-    .ep_post_send_with_invalidate_func = unlocked<Endpoint, &Endpoint::post_send_with_invalidate>,
+    .ep_post_send_with_invalidate_func = posting<Endpoint, &Endpoint::post_send_with_invalidate>,
     .ep_post_rdma_read_to_rmr_func = controlled<Endpoint, &Endpoint::post_read_to_rmr>,
     .cno_fd_create_func = controlled<Ia, &Cno::create_with_descriptor>,
     .cno_trigger_func = controlled<Cno, &Cno::take_trigger>,
@@ -158,9 +186,33 @@ constexpr DAT_PROVIDER kTable = {
     .handle_extendedop_func = run_extension,
 };
 
+constinit DAT_PROVIDER first_table = kTable;
+constinit DAT_PROVIDER* own_table = &first_table;
+
+// Runs in a forked child. Every inherited object points to the parent's table, so changing the child's copy of that
+// refuses them all, at no cost to the data path. The child's own objects get a new table.
+void disown_objects() {
+  DAT_PROVIDER& table = *own_table;
+  table.evd_wait_func = refused<Evd>;
+  table.evd_dequeue_func = refused<Evd>;
+  table.ep_post_send_func = refused<Endpoint>;
+  table.ep_post_recv_func = refused<Endpoint>;
+  table.ep_post_rdma_read_func = refused<Endpoint>;
+  table.ep_post_rdma_write_func = refused<Endpoint>;
+  table.ep_post_send_with_invalidate_func = refused<Endpoint>;
+  table.srq_post_recv_func = refused<Srq>;
+  table.handle_extendedop_func = run_checked_extension;
+  if (os::Owned<DAT_PROVIDER> fresh = os::Make<DAT_PROVIDER>{}(kTable)) {
+    os::keep_forever(fresh.get());
+    own_table = fresh.release();
+  }
+}
+
+[[gnu::constructor]] void follow_forks() { pthread_atfork(nullptr, nullptr, disown_objects); }
+
 }  // namespace
 
-const DAT_PROVIDER& provider_table() { return kTable; }
+const DAT_PROVIDER& provider_table() { return *own_table; }
 
 }  // namespace dapple
 
@@ -176,7 +228,7 @@ void dat_provider_fini(const DAT_PROVIDER_INFO* info) {
 }
 
 DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments) {
-  return dapple::run_extension(handle, operation, arguments);
+  return dapple::run_checked_extension(handle, operation, arguments);
 }
 }
 #pragma GCC visibility pop

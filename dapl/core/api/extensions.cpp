@@ -4,6 +4,7 @@
 #include <dat2/dat_ib_extensions.h>
 
 #include "dapl/core/api/counters.hpp"
+#include "dapl/core/api/ia.hpp"
 #include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/object/control.hpp"
 
@@ -37,7 +38,7 @@ Status post_datagram(Endpoint& endpoint, va_list arguments) {
   const auto* segments = va_arg(arguments, DAT_LMR_TRIPLET*);
   const auto* peer = va_arg(arguments, DAT_IB_ADDR_HANDLE*);
   const auto cookie = va_arg(arguments, DAT_DTO_COOKIE);
-  if (peer == nullptr || peer->ah == nullptr) return bad_argument(4);
+  if (peer == nullptr || !DatagramPeers::is_route(endpoint.adapter(), peer->ah)) return bad_argument(4);
   transport::Request request{
       .opcode = Opcode::send_datagram, .remote_key = peer->qpn, .route = reinterpret_cast<transport::Route*>(peer->ah)};
   return endpoint.post_request(request, count, segments, cookie, nullptr, va_arg(arguments, unsigned));
@@ -122,6 +123,12 @@ Status run(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments) {
 
 DAT_RETURN run_extension(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments) {
   return run(handle, operation, arguments).code();
+}
+
+DAT_RETURN run_checked_extension(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments) {
+  const Object* object = operation != DAT_IB_OPEN_QUERY_OP ? Object::find_any(handle) : nullptr;
+  if (object != nullptr && object->adapter().inherited()) return Status{DAT_INVALID_HANDLE}.code();
+  return run_extension(handle, operation, arguments);
 }
 
 }  // namespace dapple

@@ -16,15 +16,20 @@
 #include "dat/os/base/log.hpp"
 
 namespace dapple {
+
 namespace {
 
-// Set in the count of deregistrations while a close waits for it.
-constexpr std::uint32_t kAwaited = 1U << 31;
+// Leaks are looked for when the last one has gone.
+constinit std::atomic<int> open_adapters{0};
 
 }  // namespace
 
-Ia::Ia(const Registration& registration) : Object(*this, kType), registration_(registration) {
+Ia::Ia(const Registration& registration)
+    : Adapter(registration.info.ia_name, {decltype(Handlers::async_event)::to<&Ia::on_async_event>(this),
+                                          decltype(Handlers::overrun)::to<&Ia::on_overrun>(this)}),
+      registration_(registration) {
   provider = &registration.table;
+  open_adapters.fetch_add(1);
 }
 
 Status Ia::open(const char* name, DAT_COUNT async_length, DAT_EVD_HANDLE* async_evd, DAT_IA_HANDLE* handle) {
@@ -56,16 +61,17 @@ Status Ia::start(const char* name, bool query_only, Ia*& ia) {
   if (ia == nullptr) return kNoMemory;
 
   ia->named_ = os::Make<NamedAttributes>{}().release();
-  Status status = ia->named_ == nullptr ? kNoMemory : ia->loop_.start();
+  Status status = ia->named_ == nullptr ? kNoMemory : ia->loop().start();
   if (status.ok()) {
-    const os::Guard guard(ia->loop_);
-    const transport::Opening opening{ia->name(), registration->parameters, query_only, ia->loop_,
-                                     Callback<>::to<&Ia::on_device_lost>(ia)};
+    const os::Guard guard(ia->loop());
+    const transport::Opening opening{ia->name(),    registration->parameters,
+                                     query_only,    ia->loop(),
+                                     ia->workers(), Callback<>::to<&Ia::on_device_lost>(ia)};
     transport::Device* device = nullptr;
     status = transport::open_device(opening, device, ia->capabilities_);
     if (status.ok()) {
       ia->device_ = device;
-      // One request of each queue is kept for the marker that tells when the rest have finished.
+      // One request of each queue is kept for WorkQueue's probe.
       --ia->capabilities_.queue_depth;
       ia->named_->describe(ia->capabilities_);
       ia->publish();
@@ -89,7 +95,7 @@ Status Ia::close(DAT_CLOSE_FLAGS flags) {
   if (flags != DAT_CLOSE_ABRUPT_FLAG && flags != DAT_CLOSE_GRACEFUL_FLAG) return bad_argument(2);
   const os::NoCancel no_cancel;
   DAPPLE_TRY(under_control(this, kInvalid, [&]() -> Status {
-    if (loop_.is_current()) {
+    if (loop().is_current()) {
       os::log_error("%s: a proxy agent cannot close its own adapter", name());
       return {DAT_INVALID_STATE, DAT_INVALID_STATE_IA_IN_USE};
     }
@@ -97,6 +103,7 @@ Status Ia::close(DAT_CLOSE_FLAGS flags) {
       return {DAT_INVALID_STATE, DAT_INVALID_STATE_IA_IN_USE};
     }
     withdraw();
+    loop().wait_for_waiters();
     destroy_objects();
     return kOk;
   }));
@@ -105,9 +112,9 @@ Status Ia::close(DAT_CLOSE_FLAGS flags) {
 }
 
 bool Ia::has_consumer_objects() {
-  const os::Guard guard(memory_lock_);
-  for (os::List<Object, Object>& list : objects_) {
-    for (Object& object : list) {
+  const os::Guard guard(memory_lock());
+  for (int type = 0; type < kHandleTypes; ++type) {
+    for (Object& object : objects(static_cast<DAT_HANDLE_TYPE>(type))) {
       const bool ours = &object == this || &object == own_async_evd_ || object.type() == DAT_HANDLE_TYPE_CR ||
                         (object.type() == Endpoint::kType && static_cast<Endpoint&>(object).tentative()) ||
                         (object.type() == Rsp::kType && static_cast<Rsp&>(object).spent());
@@ -119,83 +126,85 @@ bool Ia::has_consumer_objects() {
 
 template <typename T>
 void Ia::destroy_all() {
-  while (Object* object = objects_[T::kType].front()) static_cast<T*>(object)->destroy();
+  while (Object* object = objects(T::kType).front()) static_cast<T*>(object)->destroy();
 }
 
 // Each type goes before those that it refers to.
 void Ia::destroy_objects() {
-  for (Object& evd : objects_[Evd::kType]) static_cast<Evd&>(evd).abort_waiter();
-  for (Object& cno : objects_[Cno::kType]) static_cast<Cno&>(cno).silence();
+  for (Object& evd : objects(Evd::kType)) static_cast<Evd&>(evd).abort_waiter();
+  for (Object& cno : objects(Cno::kType)) static_cast<Cno&>(cno).silence();
   destroy_all<Psp>();
   destroy_all<Rsp>();
   destroy_all<Csp>();
   destroy_all<ConnectionRequest>();
+  // All connections end side by side.
+  for (Object& endpoint : objects(Endpoint::kType)) (void)static_cast<Endpoint&>(endpoint).apply(Input::free);
   destroy_all<Endpoint>();
+  loop().wait_until([&] { return workers().idle(); });
   destroy_all<Srq>();
   destroy_all<Rmr>();
-  destroy_regions();
-  destroy_all<Evd>();
+  while (Object* lmr = next_lmr_to_destroy()) static_cast<Lmr*>(lmr)->destroy();
+  while (Object* evd = objects(Evd::kType).front()) destroy_evd(*static_cast<Evd*>(evd));
   destroy_all<Cno>();
   destroy_all<Pz>();
 }
 
-// A memory hook on another thread may be freeing them too.
-void Ia::destroy_regions() {
-  for (;;) {
-    memory_lock_.lock();
-    auto* lmr = static_cast<Lmr*>(objects_[Lmr::kType].front());
-    const std::uint32_t elsewhere = deregistrations_.fetch_or(kAwaited) | kAwaited;
-    memory_lock_.unlock();
-    if (lmr != nullptr) {
-      lmr->destroy();
-    } else if (elsewhere != kAwaited) {
-      os::futex_wait(deregistrations_, elsewhere);
-    } else {
-      return;
-    }
+Status Ia::free_evd(Evd& evd) {
+  if (evd.has_sources()) return {DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_IN_USE};
+  if (evd.takes(DAT_EVD_ASYNC_FLAG) && AsyncStream::any_feeds(evd)) {
+    return {DAT_INVALID_STATE, DAT_INVALID_STATE_EVD_ASYNC};
   }
+  destroy_evd(evd);
+  return kOk;
 }
 
-void Ia::end_deregistration() {
-  if ((deregistrations_.fetch_sub(1) & kAwaited) != 0) os::futex_wake(deregistrations_);
+void Ia::destroy_evd(Evd& evd) {
+  if (evd.takes(DAT_EVD_ASYNC_FLAG)) AsyncStream::stop_feeding(evd);
+  evd.abort_waiter();
+  // Nobody has the handle of a request that is still queued, so its sender would wait for ever.
+  for (DAT_EVENT event; evd.takes(DAT_EVD_CR_FLAG) && evd.take_leftover(event);) {
+    const unsigned number = event.event_number;
+    if (number != DAT_CONNECTION_REQUEST_EVENT && number != DAT_IB_UD_CONNECTION_REQUEST_EVENT) continue;
+    if (auto* request = evd.sibling<ConnectionRequest>(event.event_data.cr_arrival_event_data.cr_handle)) {
+      request->destroy();
+    }
+  }
+  evd.destroy();
 }
 
 void Ia::finish() {
-  loop_.stop();
+  loop().stop();
+  workers().stop();
   if (device_ != nullptr) {
-    const os::Guard guard(loop_);
+    const os::Guard guard(loop());
     transport::close(device_);
   }
-  loop_.close();
+  loop().close();
   os::destroy(named_);
   __atomic_store_n(&provider, &provider_table(), __ATOMIC_RELAXED);
-  const bool last = async_.close();
+  async_.close();
+  const bool was_open = device_ != nullptr;
   recycle();
-  if (last) os::report_leaks();
+  if (open_adapters.fetch_sub(1) == 1 && was_open) os::report_leaks();
+}
+
+void Ia::on_async_event(DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason) const {
+  async_.post(number, subject, reason);
+}
+
+void Ia::on_overrun(const Object& evd) {
+  for (Object& object : objects(Endpoint::kType)) {
+    if (auto& endpoint = static_cast<Endpoint&>(object); endpoint.completes_on(evd)) endpoint.break_connection();
+  }
 }
 
 void Ia::on_device_lost() {
   if (std::exchange(device_lost_, true)) return;
   os::log_error("%s: the device %s has gone", name(), capabilities_.device);
   post_async(DAT_ASYNC_ERROR_IA_CATASTROPHIC, handle(), DAT_IA_CATASTROPHIC_ERROR);
-  for (Object& endpoint : objects_[Endpoint::kType]) static_cast<Endpoint&>(endpoint).break_connection();
-  for (Object& evd : objects_[Evd::kType]) static_cast<Evd&>(evd).on_device_lost();
-  for (Object& cno : objects_[Cno::kType]) static_cast<Cno&>(cno).release_waiters();
-}
-
-DAT_IA_HANDLE Ia::handle() {
-  DAT_IA_HANDLE index = nullptr;
-  return dats_get_ia_handle(this, &index) == DAT_SUCCESS ? index : this;
-}
-
-void Ia::post_async(DAT_EVENT_NUMBER number, DAT_HANDLE subject, DAT_COUNT reason) {
-  count(DCNT_IA_ASYNC_ERROR);
-  os::log(os::Topic::events, "%s: async event %#x for %p, reason %d", name(), number, subject, reason);
-  async_.post(number, subject, reason);
-}
-
-std::uint64_t Ia::read_counter(int counter, bool reset) {
-  return reset ? counters_[counter].exchange(0) : counters_[counter].load();
+  for (Object& endpoint : objects(Endpoint::kType)) static_cast<Endpoint&>(endpoint).break_connection();
+  for (Object& evd : objects(Evd::kType)) static_cast<Evd&>(evd).on_device_lost();
+  for (Object& cno : objects(Cno::kType)) static_cast<Cno&>(cno).release_waiters();
 }
 
 Status Ia::query(DAT_EVD_HANDLE* async_evd, DAT_IA_ATTR_MASK adapter_mask, DAT_IA_ATTR* adapter,

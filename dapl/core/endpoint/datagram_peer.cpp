@@ -1,22 +1,36 @@
 #include "dapl/core/endpoint/datagram_peer.hpp"
 
-#include "dapl/core/api/ia.hpp"
-#include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/extension_event.hpp"
+#include "dapl/core/object/adapter.hpp"
 
 namespace dapple {
 
 DatagramPeer::~DatagramPeer() {
   unlist();
-  if (route_ != nullptr) transport::destroy(route_);
+  if (route_ != nullptr) drop_route();
 }
 
-void DatagramPeer::answer(transport::Link* link, transport::QueuePair& pair, transport::PrivateData data) {
-  if (!connection_->answer(link, pair, data)) finish(Input::refused, {transport::LinkChange::refused});
+void DatagramPeer::drop_route() {
+  Adapter& adapter = owner_.endpoint.adapter();
+  {
+    const os::Guard guard(adapter.memory_lock());
+    adapter.datagram_routes().remove(by_route_);
+  }
+  transport::destroy(std::exchange(route_, nullptr));
+}
+
+bool DatagramPeers::is_route(Adapter& adapter, const ibv_ah* handle) {
+  const os::Guard guard(adapter.memory_lock());
+  return adapter.datagram_routes().find(reinterpret_cast<std::uintptr_t>(handle)) != nullptr;
+}
+
+void DatagramPeer::answer(const Caller& caller, transport::QueuePair& pair, transport::PrivateData data) {
+  if (!connection_->answer(caller, pair, data)) finish(Input::refused, {transport::LinkChange::refused});
 }
 
 void DatagramPeer::finish(Input outcome, const transport::LinkReport& report) {
+  Adapter& adapter = owner_.endpoint.adapter();
   DAT_IB_EXTENSION_EVENT_DATA extension{};
   DAT_IB_EVENT_NUMBER number = DAT_IB_UD_CONNECTION_ERROR_EVENT;
   extension.type = DAT_IB_UD_CONNECT_ERROR;
@@ -26,7 +40,9 @@ void DatagramPeer::finish(Input outcome, const transport::LinkReport& report) {
     extension.type = passive_ ? DAT_IB_UD_PASSIVE_REMOTE_AH : DAT_IB_UD_REMOTE_AH;
     extension.status = DAT_OP_SUCCESS;
     route_ = report.route;
-    endpoint_.ia().count(passive_ ? DCNT_IA_CM_PASSIVE_EST : DCNT_IA_CM_ACTIVE_EST);
+    adapter.count(passive_ ? DCNT_IA_CM_PASSIVE_EST : DCNT_IA_CM_ACTIVE_EST);
+    const os::Guard guard(adapter.memory_lock());
+    adapter.datagram_routes().add(by_route_, reinterpret_cast<std::uintptr_t>(route_), this);
   } else if (!passive_ && (outcome == Input::rejected || outcome == Input::refused)) {
     number = DAT_IB_UD_CONNECTION_REJECT_EVENT;
     extension.type = DAT_IB_UD_CONNECT_REJECT;
@@ -37,26 +53,26 @@ void DatagramPeer::finish(Input outcome, const transport::LinkReport& report) {
   StoredPrivateData& data = connection_->private_data();
   const bool answered = outcome == Input::established || outcome == Input::rejected;
   DAT_EVENT event{};
-  event.event_data.connect_event_data = {&endpoint_, answered ? data.size() : 0, data.bytes()};
+  event.event_data.connect_event_data = {&owner_.endpoint, answered ? data.size() : 0, data.bytes()};
   extend(event, number, extension);
   finished_ = true;
   connection_->close();
-  endpoint_.setup().connection_evd->post(event);
+  owner_.connection_evd.post(event, adapter);
 }
 
-DatagramPeer* DatagramPeers::add(Endpoint& endpoint, const os::Address& address, bool passive) {
-  os::Owned<DatagramPeer> peer = os::Make<DatagramPeer>{}(endpoint, address, passive);
+DatagramPeer* DatagramPeers::add(DatagramPeer::Owner owner, const os::Address& address, bool passive) {
+  os::Owned<DatagramPeer> peer = os::Make<DatagramPeer>{}(owner, address, passive);
   if (peer == nullptr) return nullptr;
   peer->connection_ =
-      os::Make<Connection>{}(endpoint.ia(), Connection::Observer::to<&DatagramPeer::finish>(peer.get()));
+      os::Make<Connection>{}(owner.endpoint.adapter(), Connection::Observer::to<&DatagramPeer::finish>(peer.get()));
   if (peer->connection_ == nullptr) return nullptr;
   peers_.push_back(*peer);
   return peer.release();
 }
 
-Status DatagramPeers::dial(Endpoint& endpoint, transport::QueuePair& pair, const transport::Service& service,
+Status DatagramPeers::dial(DatagramPeer::Owner owner, transport::QueuePair& pair, const transport::Service& service,
                            transport::PrivateData data, DAT_TIMEOUT timeout) {
-  DatagramPeer* peer = add(endpoint, service.address, false);
+  DatagramPeer* peer = add(owner, service.address, false);
   if (peer == nullptr) return kNoMemory;
   const Status status = peer->connection_->dial(pair, service, data, timeout);
   if (status.failed()) os::destroy(peer);
@@ -77,7 +93,7 @@ Status DatagramPeers::free_route(const DAT_IB_ADDR_HANDLE* handle) {
   if (handle == nullptr || handle->ah == nullptr) return bad_argument(2);
   for (DatagramPeer& peer : peers_) {
     if (reinterpret_cast<ibv_ah*>(peer.route_) != handle->ah) continue;
-    transport::destroy(std::exchange(peer.route_, nullptr));
+    peer.drop_route();
     if (peer.connection_ == nullptr) os::destroy(&peer);
     return kOk;
   }

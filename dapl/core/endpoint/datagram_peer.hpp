@@ -5,40 +5,53 @@
 #include <dat2/dat_ib_extensions.h>
 
 #include "dapl/core/endpoint/connection.hpp"
+#include "dapl/core/object/key_index.hpp"
+#include "dapl/core/object/object.hpp"
 #include "dat/os/base/list.hpp"
 
 namespace dapple {
 
-class Endpoint;
+class Evd;
 
 // One exchange of addresses by a datagram endpoint. It lasts until the consumer has freed both its private data and the
 // route that it yielded. Needs the control lock.
 class DatagramPeer : public os::ListNode<> {
  public:
-  DatagramPeer(Endpoint& endpoint, const os::Address& address, bool passive)
-      : endpoint_(endpoint), address_(address.with_port(0)), passive_(passive) {}
+  struct Owner {
+    Object& endpoint;
+    Evd& connection_evd;
+  };
+
+  DatagramPeer(Owner owner, const os::Address& address, bool passive)
+      : owner_(owner), address_(address.with_port(0)), passive_(passive) {}
   ~DatagramPeer();
 
-  void answer(transport::Link* link, transport::QueuePair& pair, transport::PrivateData data);
+  void answer(const Caller& caller, transport::QueuePair& pair, transport::PrivateData data);
 
  private:
   friend class DatagramPeers;
 
   void finish(Input outcome, const transport::LinkReport& report);
 
-  Endpoint& endpoint_;
+  void drop_route();
+
+  const Owner owner_;
   const os::Address address_;
   const bool passive_;
   bool finished_ = false;
   os::Owned<Connection> connection_;
   transport::Route* route_ = nullptr;
+  KeyIndex::Entry by_route_;
 };
 
 class DatagramPeers {
  public:
+  // Whether `handle` is a route of `adapter` that has not been freed. Needs no lock.
+  static bool is_route(Adapter& adapter, const ibv_ah* handle);
+
   // Null when memory runs out.
-  DatagramPeer* add(Endpoint& endpoint, const os::Address& address, bool passive);
-  Status dial(Endpoint& endpoint, transport::QueuePair& pair, const transport::Service& service,
+  DatagramPeer* add(DatagramPeer::Owner owner, const os::Address& address, bool passive);
+  Status dial(DatagramPeer::Owner owner, transport::QueuePair& pair, const transport::Service& service,
               transport::PrivateData data, DAT_TIMEOUT timeout);
   Status free_exchange(DAT_CONTEXT context);
   Status free_route(const DAT_IB_ADDR_HANDLE* handle);

@@ -1,9 +1,9 @@
 #include "dapl/core/endpoint/endpoint.hpp"
 
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/srq.hpp"
 #include "dapl/core/memory/pz.hpp"
+#include "dapl/core/object/adapter.hpp"
 
 namespace dapple {
 namespace {
@@ -24,46 +24,48 @@ DAT_EP_PARAM parameters_with(DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive, DAT_EVD_H
 
 }  // namespace
 
-Endpoint::Endpoint(Ia& ia)
-    : Object(ia, kType),
+Endpoint::Endpoint(Adapter& adapter)
+    : QueueOwner(adapter, adapter.loop(), Callback<>::to<&Endpoint::review>(this),
+                 Received::to<&Endpoint::on_received>(this), Rmr::on_bind_finished),
       requests_(*this, false),
       receives_(*this, true),
-      attention_(ia.loop(), Callback<>::to<&Endpoint::settle>(this)) {}
+      stage_limit_(Callback<>::to<&Endpoint::on_stage_timeout>(this)) {}
 
-Status Endpoint::create(Ia& ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd, DAT_EVD_HANDLE request_evd,
+Status Endpoint::create(Adapter& adapter, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd, DAT_EVD_HANDLE request_evd,
                         DAT_EVD_HANDLE connection_evd, const DAT_EP_ATTR* attributes, DAT_EP_HANDLE* handle) {
-  return build(ia, nullptr, parameters_with(pz, receive_evd, request_evd, connection_evd), attributes, 6, handle);
+  return build(adapter, nullptr, parameters_with(pz, receive_evd, request_evd, connection_evd), attributes, 6, handle);
 }
 
-Status Endpoint::create_with_srq(Ia& ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd, DAT_EVD_HANDLE request_evd,
-                                 DAT_EVD_HANDLE connection_evd, DAT_SRQ_HANDLE srq, const DAT_EP_ATTR* attributes,
-                                 DAT_EP_HANDLE* handle) {
-  Srq* shared = ia.sibling<Srq>(srq);
+Status Endpoint::create_with_srq(Adapter& adapter, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE receive_evd,
+                                 DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connection_evd, DAT_SRQ_HANDLE srq,
+                                 const DAT_EP_ATTR* attributes, DAT_EP_HANDLE* handle) {
+  Srq* shared = adapter.sibling<Srq>(srq);
   if (shared == nullptr) return Srq::kInvalid;
-  return build(ia, shared, parameters_with(pz, receive_evd, request_evd, connection_evd), attributes, 7, handle);
+  return build(adapter, shared, parameters_with(pz, receive_evd, request_evd, connection_evd), attributes, 7, handle);
 }
 
-Endpoint* Endpoint::create_tentative(Ia& ia) {
+Endpoint* Endpoint::create_tentative(Adapter& adapter) {
   DAT_EP_HANDLE handle = nullptr;
-  if (build(ia, nullptr, DAT_EP_PARAM{}, nullptr, 1, &handle).failed()) return nullptr;
+  if (build(adapter, nullptr, DAT_EP_PARAM{}, nullptr, 1, &handle).failed()) return nullptr;
   auto* endpoint = static_cast<Endpoint*>(handle);
   endpoint->state_ = DAT_EP_STATE_TENTATIVE_CONNECTION_PENDING;
   return endpoint;
 }
 
-Status Endpoint::build(Ia& ia, Srq* srq, const DAT_EP_PARAM& handles, const DAT_EP_ATTR* attributes, int position,
-                       DAT_EP_HANDLE* handle) {
+Status Endpoint::build(Adapter& adapter, Srq* srq, const DAT_EP_PARAM& handles, const DAT_EP_ATTR* attributes,
+                       int position, DAT_EP_HANDLE* handle) {
   DAT_EP_PARAM parameters = handles;
   if (attributes != nullptr) parameters.ep_attr = *attributes;
-  EndpointSetup setup = EndpointSetup::defaults(ia);
+  EndpointSetup setup = EndpointSetup::defaults(adapter);
   setup.srq = srq;
-  DAPPLE_TRY(setup.change(ia, kHandleFields | (attributes != nullptr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), parameters,
+  DAPPLE_TRY(setup.change(adapter, kHandleFields | (attributes != nullptr ? DAT_EP_FIELD_EP_ATTR_ALL : 0), parameters,
                           bad_argument(position)));
   if (handle == nullptr) return bad_argument(position + 1);
-  Endpoint* endpoint = make<Endpoint>(ia);
+  Endpoint* endpoint = make<Endpoint>(adapter);
   if (endpoint == nullptr) return kNoMemory;
   DAPPLE_TRY(endpoint->publish_if(endpoint->configure(setup), handle));
-  ia.count(DCNT_IA_EP_CREATE);
+  endpoint->arm_soft_watermark(false);
+  adapter.count(DCNT_IA_EP_CREATE);
   return kOk;
 }
 
@@ -71,26 +73,27 @@ Status Endpoint::build(Ia& ia, Srq* srq, const DAT_EP_PARAM& handles, const DAT_
 Status Endpoint::configure(const EndpointSetup& next) {
   WorkQueue::Ring receive_ring;
   WorkQueue::Ring request_ring;
-  if (!WorkQueue::make_ring(next.receive_depth(), receive_ring) ||
-      !WorkQueue::make_ring(next.request_depth(), request_ring) || (next.srq != nullptr && !next.srq->make_room())) {
+  if (!receive_ring.allocate(next.receive_depth()) || !request_ring.allocate(next.request_depth()) ||
+      (next.srq != nullptr && !next.srq->make_room())) {
     return kNoMemory;
   }
   transport::QueuePair* pair = nullptr;
   if (next.pz != nullptr) {
     DAPPLE_TRY(transport::create_queue_pair(next.pz->domain(), next.shape(),
-                                            Callback<const char*>::to<&Endpoint::on_pair_failed>(this), pair));
+                                            Callback<transport::PairEvent>::to<&Endpoint::on_pair_event>(this), pair));
   }
   const BothQueues locked(*this);
-  destroy_pair();
+  destroy_unused_pair();
   next.attach();
   setup_.detach();
   setup_ = next;
   pair_ = pair;
-  if (next.srq != nullptr) next.srq->enrol(transport::number(*pair), *this);
-  const transport::Capabilities& limits = ia().capabilities();
+  if (pair != nullptr) pair_number_ = transport::number(*pair);
+  if (next.srq != nullptr) next.srq->enrol(pair_number_, receives_);
+  const transport::Capabilities& limits = adapter().capabilities();
   largest_message_ = next.datagram() ? static_cast<std::uint32_t>(limits.mtu) : limits.message_size;
-  receives_.install(std::move(receive_ring), next.receive_evd);
-  requests_.install(std::move(request_ring), next.request_evd);
+  receives_.install(std::move(receive_ring), next.receive_evd, next.datagram());
+  requests_.install(std::move(request_ring), next.request_evd, next.datagram());
   receives_.set_gate(WorkQueue::Gate::backlog);
   requests_.set_gate(WorkQueue::Gate::closed);
   return kOk;
@@ -101,23 +104,24 @@ void Endpoint::take_completions() {
   if (requests_.evd() != receives_.evd()) requests_.drain();
 }
 
-void Endpoint::destroy_pair() {
+void Endpoint::destroy_unused_pair() {
   if (pair_ == nullptr) return;
-  const std::uint32_t number = transport::number(*pair_);
   transport::destroy(std::exchange(pair_, nullptr));
-  // Completions point into the work queues, so none may be left with the transport.
-  if (started_) take_completions();
-  if (setup_.srq != nullptr) setup_.srq->dismiss(number);
+  if (setup_.srq != nullptr) setup_.srq->dismiss(pair_number_, receives_);
+}
+
+bool Endpoint::completes_on(const Object& evd) const {
+  return setup_.receive_evd == &evd || setup_.request_evd == &evd;
 }
 
 Status Endpoint::query(DAT_EP_PARAM_MASK mask, DAT_EP_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_EP_FIELD_ALL, result));
   if (result == nullptr) return kOk;
-  settle();
-  *result = {.ia_handle = ia().handle(),
+  DAPPLE_TRY(catch_up());
+  *result = {.ia_handle = adapter().handle(),
              .ep_state = state(),
              .comm = setup_.communicator,
-             .local_ia_address_ptr = ia().address(),
+             .local_ia_address_ptr = adapter().address(),
              .local_port_qual = local_qualifier_,
              .remote_ia_address_ptr = &remote_address_.any,
              .remote_port_qual = remote_qualifier_,
@@ -134,9 +138,13 @@ Status Endpoint::modify(DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM* parameters) 
   DAPPLE_TRY(check_query(mask, kChangeableFields, parameters));
   if (mask == 0) return kOk;
   EndpointSetup next = setup_;
-  DAPPLE_TRY(next.change(ia(), mask, *parameters, bad_argument(3)));
+  DAPPLE_TRY(next.change(adapter(), mask, *parameters, bad_argument(3)));
   DAPPLE_TRY(check_change(mask, next));
-  return configure(next);
+  DAPPLE_TRY(configure(next));
+  if ((mask & DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW) != 0) {
+    arm_soft_watermark((mask & DAT_EP_FIELD_EP_ATTR_ALL) != DAT_EP_FIELD_EP_ATTR_ALL);
+  }
+  return kOk;
 }
 
 Status Endpoint::check_change(DAT_EP_PARAM_MASK mask, const EndpointSetup& next) {
@@ -156,7 +164,7 @@ Status Endpoint::check_change(DAT_EP_PARAM_MASK mask, const EndpointSetup& next)
 
 Status Endpoint::get_status(DAT_EP_STATE* result, DAT_BOOLEAN* receives_idle, DAT_BOOLEAN* requests_idle) {
   take_completions();
-  settle();
+  DAPPLE_TRY(catch_up());
   const BothQueues locked(*this);
   if (result != nullptr) *result = state();
   if (receives_idle != nullptr) *receives_idle = held_receives() == 0 ? DAT_TRUE : DAT_FALSE;
@@ -189,14 +197,23 @@ Status Endpoint::set_watermarks(DAT_COUNT soft, DAT_COUNT hard) {
     receives_.drain();
     note_held(held_receives());
   }
-  settle();
-  return kOk;
+  return catch_up();
+}
+
+// Programs clear their attributes and never set this one, so among the others a zero means none.
+void Endpoint::arm_soft_watermark(bool zero_counts) {
+  const DAT_COUNT watermark = setup_.attributes.srq_soft_hw;
+  const os::Guard guard(receives_.lock());
+  soft_watermark_ =
+      watermark > 0 || (watermark == 0 && zero_counts) ? static_cast<std::uint32_t>(watermark) : UINT32_MAX;
+  note_held(held_receives());
 }
 
 // Under the receive queue's lock.
 void Endpoint::open_receives() {
-  const bool unmarked = soft_watermark_ == UINT32_MAX && hard_watermark_ == UINT32_MAX;
-  receives_.set_gate(WorkQueue::Gate::open, unmarked && !setup_.datagram());
+  const bool out_of_reach =
+      std::min(soft_watermark_.load(), hard_watermark_.load()) >= static_cast<std::uint32_t>(setup_.receive_depth());
+  receives_.set_gate(WorkQueue::Gate::open, out_of_reach && setup_.srq == nullptr && !setup_.datagram());
 }
 
 void Endpoint::note_held(int held) {
@@ -208,7 +225,7 @@ void Endpoint::note_held(int held) {
   }
   if (passed == 0) return;
   passed_ |= passed;
-  ask_for_attention();
+  ask_for_review();
 }
 
 std::uint64_t Endpoint::read_counter(int counter, bool reset) {
@@ -229,16 +246,17 @@ Status Endpoint::free() {
 void Endpoint::destroy() {
   withdraw();
   (void)apply(Input::free);
+  await_teardown();
   peers_.clear();
   {
     const BothQueues locked(*this);
-    receives_.install({}, nullptr);
-    requests_.install({}, nullptr);
+    receives_.install({}, nullptr, false);
+    requests_.install({}, nullptr, false);
     std::exchange(setup_, {}).detach();
   }
-  attention_.cancel();
+  review_.cancel();
   connection_.reset();
-  ia().count(DCNT_IA_EP_FREE);
+  adapter().count(DCNT_IA_EP_FREE);
   recycle();
 }
 

@@ -1,8 +1,7 @@
 // Posting. A post of one segment with no flags on an open queue takes a short path; all else is posted in full.
-#include "dapl/core/api/attributes.hpp"
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/events/segment_list.hpp"
+#include "dapl/core/object/adapter.hpp"
 
 namespace dapple {
 namespace {
@@ -45,13 +44,6 @@ bool flags_allowed(unsigned flags, unsigned configured) {
   return (flags & ~kCompletionFlags) == 0 && (flags & ~configured & DAT_COMPLETION_UNSIGNALLED_FLAG) == 0;
 }
 
-std::uint16_t treatment_for(std::uint16_t kind, unsigned flags) {
-  unsigned treatment = kind >= DAT_DTO_BIND_MW ? Operation::kSpecial : 0;
-  if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) != 0) treatment |= Operation::kSuppressed;
-  if ((flags & DAT_COMPLETION_UNSIGNALLED_FLAG) != 0) treatment |= Operation::kUnsignalled;
-  return static_cast<std::uint16_t>(treatment);
-}
-
 // Gives `request` its segments, length and remote memory.
 Status address(Request& request, const SegmentList& list, const DAT_RMR_TRIPLET* remote, std::uint32_t largest) {
   const Traits traits = traits_of(request.opcode);
@@ -62,7 +54,7 @@ Status address(Request& request, const SegmentList& list, const DAT_RMR_TRIPLET*
   if (!traits.remote || request.length == 0) return kOk;
   if (remote == nullptr || (traits.atomic && remote->virtual_address % sizeof request.operand != 0))
     return bad_argument(5);
-  // The remote length does not bound a write: existing programs leave it short, and the key's range protects the peer.
+  // The remote length bounds nothing: existing programs leave it short, and the key's range protects the peer.
   request.remote_address = remote->virtual_address;
   request.remote_key = remote->rmr_context;
   return kOk;
@@ -109,8 +101,7 @@ Status Endpoint::post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, 
     return post_in_full<opcode>(count, segments, cookie, remote, flags);
   }
   const std::uint32_t length = segments != nullptr ? segments->segment_length : 0;
-  const bool fits = length - 1 < largest_message_ && (!kTraits.remote || remote != nullptr) &&
-                    (opcode != Opcode::read || length <= remote->segment_length);
+  const bool fits = length - 1 < largest_message_ && (!kTraits.remote || remote != nullptr);
   if (!fits || !requests_.direct() || requests_.full()) [[unlikely]] {
     requests_.lock().unlock();
     return post_in_full<opcode>(count, segments, cookie, remote, flags);
@@ -157,7 +148,7 @@ Status Endpoint::post_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, 
 }
 
 Status Endpoint::check_request(Opcode opcode, unsigned flags) const {
-  const transport::Capabilities& device = ia().capabilities();
+  const transport::Capabilities& device = adapter().capabilities();
   const bool absent = (traits_of(opcode).atomic && !device.atomics) ||
                       (opcode == Opcode::write_immediate && !device.immediate) ||
                       (opcode == Opcode::send_invalidate && !device.pair_windows);
@@ -174,19 +165,16 @@ Status Endpoint::post_request(Request& request, DAT_COUNT count, const DAT_LMR_T
   const bool reading = request.opcode == Opcode::read;
   const os::Guard guard(requests_.lock());
   DAPPLE_TRY(check_request(request.opcode, flags));
-  std::uint64_t most_bytes = traits.atomic ? sizeof request.operand : UINT64_MAX;
-  if (reading && remote != nullptr && remote->segment_length != 0) most_bytes = remote->segment_length;
+  const std::uint64_t most_bytes = traits.atomic ? sizeof request.operand : UINT64_MAX;
   const int most_segments =
-      reading ? std::min(setup_.request_segments, ia().capabilities().read_segments) : setup_.request_segments;
+      reading ? std::min(setup_.request_segments, adapter().capabilities().read_segments) : setup_.request_segments;
   SegmentList list;
   DAPPLE_TRY(list.gather(count, segments, most_segments, most_bytes));
   DAPPLE_TRY(address(request, list, remote, largest_message_));
 
-  Operation operation{this, cookie, &requests_, request.length, traits.kind, treatment_for(traits.kind, flags)};
-  if (requests_.gate() == Gate::flushing) {
-    requests_.flush(operation);
-    return kOk;
-  }
+  Operation operation{this,           cookie,      &requests_,
+                      request.length, traits.kind, Operation::treatment_for(traits.kind, flags)};
+  if (requests_.is_over()) return requests_.flush_in_turn(operation) ? kOk : kQueueFull;
   if (requests_.still_full()) return kQueueFull;
   if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) == 0 || requests_.due_for_report()) {
     request.flags |= Request::kSignalled;
@@ -208,14 +196,16 @@ Status Endpoint::check_bind(const Pz& pz, unsigned flags) {
 
 Status Endpoint::post_bind(Rmr& rmr, transport::Window* window, const transport::Binding& binding,
                            DAT_RMR_COOKIE cookie, unsigned flags, DAT_RMR_CONTEXT& key) {
-  const Operation operation{&rmr, cookie, &requests_, 0, DAT_DTO_BIND_MW, treatment_for(DAT_DTO_BIND_MW, flags)};
+  const Operation operation{&rmr, cookie,          &requests_,
+                            0,    DAT_DTO_BIND_MW, Operation::treatment_for(DAT_DTO_BIND_MW, flags)};
   const os::Guard guard(requests_.lock());
-  if (window == nullptr) {
-    requests_.flush(operation);
-    return kOk;
-  }
+  if (requests_.is_over()) return requests_.flush_in_turn(operation) ? kOk : kQueueFull;
   if (requests_.still_full()) return kQueueFull;
-  const Status status = transport::post_bind(*pair_, (requests_.push() = operation).id(), *window, binding, key);
+  const std::uint64_t id = (requests_.push() = operation).id();
+  const Status status =
+      window != nullptr
+          ? transport::post_bind(*pair_, id, *window, binding, key)
+          : transport::post_request(*pair_, {.opcode = Opcode::write, .flags = Request::kSignalled, .id = id});
   if (status.failed()) requests_.pop();
   return status;
 }
@@ -268,18 +258,11 @@ Status Endpoint::post_receive_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* se
   return kOk;
 }
 
-Operation Endpoint::receive_operation(DAT_DTO_COOKIE cookie, unsigned flags) {
-  const std::uint16_t kind = setup_.datagram() ? std::uint16_t{DAT_IB_DTO_RECV_UD} : std::uint16_t{DAT_DTO_RECEIVE};
-  return {this, cookie, &receives_, 0, kind, treatment_for(kind, flags & DAT_COMPLETION_UNSIGNALLED_FLAG)};
-}
-
 Status Endpoint::place_receive(transport::Segments segments, DAT_DTO_COOKIE cookie, unsigned flags) {
-  if (receives_.gate() == Gate::flushing) {
-    receives_.flush(receive_operation(cookie, flags));
-    return kOk;
-  }
+  if (receives_.is_over())
+    return receives_.flush_in_turn(receives_.receive_operation(cookie, flags)) ? kOk : kQueueFull;
   if (receives_.still_full()) return kQueueFull;
-  const Operation& operation = receives_.push() = receive_operation(cookie, flags);
+  const Operation& operation = receives_.push() = receives_.receive_operation(cookie, flags);
   const Status status = transport::post_receive(*pair_, operation.id(), segments);
   if (status.failed()) receives_.pop();
   return status;
@@ -287,20 +270,16 @@ Status Endpoint::place_receive(transport::Segments segments, DAT_DTO_COOKIE cook
 
 // The consumer was told that these were posted, so those that the transport refuses are left for the flush.
 void Endpoint::replay_backlog() {
-  bool refused = false;
   backlog_.replay([&](transport::Segments segments, DAT_DTO_COOKIE cookie, unsigned flags) {
-    refused = refused || place_receive(segments, cookie, flags).failed();
-    if (refused) receives_.push() = receive_operation(cookie, flags);
+    if (place_receive(segments, cookie, flags).ok()) return;
+    breakage_ = "the device refused the receives that were waiting for it";
+    receives_.stop_posting();
+    (void)place_receive(segments, cookie, flags);
   });
-  if (refused) breakage_ = "the device refused the receives that were waiting for it";
-}
-
-void Endpoint::complete_shared(DAT_DTO_COOKIE cookie, const transport::Completion& completion) {
-  if (completion.status == 0) note_held(1);
-  receives_.complete_shared(receive_operation(cookie, 0), completion);
 }
 
 void Endpoint::on_received(const DAT_DTO_COMPLETION_EVENT_DATA& receive) {
+  if (setup_.srq != nullptr) note_held(1);
   DAT_EP_COUNTERS counter = DCNT_EP_RECV;
   switch (unsigned{receive.operation}) {
     case DAT_IB_DTO_RECV_IMMED:
@@ -314,7 +293,7 @@ void Endpoint::on_received(const DAT_DTO_COMPLETION_EVENT_DATA& receive) {
       counter = DCNT_EP_RECV_UD;
       break;
     case DAT_DTO_RECEIVE_WITH_INVALIDATE: {
-      const os::Guard guard(ia().memory_lock());
+      const os::Guard guard(adapter().memory_lock());
       for (Rmr& rmr : rmrs_) rmr.on_invalidated(receive.rmr_context);
       break;
     }

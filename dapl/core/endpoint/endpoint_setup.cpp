@@ -5,11 +5,10 @@
 
 #include <algorithm>
 
-#include "dapl/core/api/attributes.hpp"
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/srq.hpp"
 #include "dapl/core/memory/pz.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dat/os/base/log.hpp"
 
 namespace dapple {
@@ -18,8 +17,12 @@ namespace {
 // Programs ask for this much whatever the adapter advertises.
 constexpr DAT_SEG_LENGTH kCustomarySize = 1U << 31;
 
-Status find_evd(Ia& ia, DAT_EVD_HANDLE handle, unsigned streams, DAT_RETURN_SUBTYPE role, Evd*& evd) {
-  evd = ia.sibling<Evd>(handle);
+Status find_evd(Adapter& adapter, DAT_EVD_HANDLE handle, unsigned streams, DAT_RETURN_SUBTYPE role, Evd*& evd) {
+  evd = adapter.sibling<Evd>(handle);
+  // A connection event needs no completion queue, so any adapter of this provider can take it.
+  if (Evd* other = Object::find<Evd>(handle); role == DAT_INVALID_HANDLE_EVD_CONN && other != nullptr) {
+    evd = other->provider == &provider_table() ? other : nullptr;
+  }
   const bool usable = handle == DAT_HANDLE_NULL || (evd != nullptr && evd->takes(streams));
   return usable ? kOk : Status{DAT_INVALID_HANDLE, role};
 }
@@ -45,11 +48,11 @@ void take_attributes(DAT_EP_PARAM_MASK mask, const DAT_EP_ATTR& from, DAT_EP_ATT
   take(DAT_EP_FIELD_EP_ATTR_MAX_RDMA_WRITE_IOV, &DAT_EP_ATTR::max_rdma_write_iov);
 }
 
-bool attributes_fit(const Ia& ia, const DAT_EP_ATTR& attributes) {
-  const transport::Capabilities& limits = ia.capabilities();
+bool attributes_fit(const Adapter& adapter, const DAT_EP_ATTR& attributes) {
+  const transport::Capabilities& limits = adapter.capabilities();
   const auto within = [&](const char* name, std::int64_t value, std::int64_t limit) {
     if (value >= 0 && value <= limit) return true;
-    os::log_error("%s: the endpoint's %s is %lld, and the adapter takes 0 to %lld", ia.name(), name,
+    os::log_error("%s: the endpoint's %s is %lld, and the adapter takes 0 to %lld", adapter.name(), name,
                   static_cast<long long>(value), static_cast<long long>(limit));
     return false;
   };
@@ -66,10 +69,20 @@ bool attributes_fit(const Ia& ia, const DAT_EP_ATTR& attributes) {
          within("max_rdma_read_out", attributes.max_rdma_read_out, limits.reads_out);
 }
 
+Evd::Stream receive_stream(const EndpointSetup& setup) {
+  const bool shared = setup.srq != nullptr;
+  return {false, setup.attributes.recv_completion_flags, shared ? setup.srq->capacity() : setup.receive_depth(),
+          shared};
+}
+
+Evd::Stream request_stream(const EndpointSetup& setup) {
+  return {true, setup.attributes.request_completion_flags, setup.shape().request_depth, false};
+}
+
 }  // namespace
 
-EndpointSetup EndpointSetup::defaults(const Ia& ia) {
-  const transport::Capabilities& limits = ia.capabilities();
+EndpointSetup EndpointSetup::defaults(const Adapter& adapter) {
+  const transport::Capabilities& limits = adapter.capabilities();
   EndpointSetup setup;
   setup.communicator = {AF_INET, SOCK_STREAM, IPPROTO_TCP};
   DAT_EP_ATTR& attributes = setup.attributes;
@@ -86,20 +99,22 @@ EndpointSetup EndpointSetup::defaults(const Ia& ia) {
   return setup;
 }
 
-Status EndpointSetup::change(Ia& ia, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM& parameters, Status bad_attribute) {
+Status EndpointSetup::change(Adapter& adapter, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM& parameters,
+                             Status bad_attribute) {
   if ((mask & DAT_EP_FIELD_PZ_HANDLE) != 0) {
-    pz = ia.sibling<Pz>(parameters.pz_handle);
+    pz = adapter.sibling<Pz>(parameters.pz_handle);
     if (pz == nullptr && parameters.pz_handle != DAT_HANDLE_NULL) return Pz::kInvalid;
   }
   if ((mask & DAT_EP_FIELD_RECV_EVD_HANDLE) != 0) {
-    DAPPLE_TRY(find_evd(ia, parameters.recv_evd_handle, DAT_EVD_DTO_FLAG, DAT_INVALID_HANDLE_EVD_RECV, receive_evd));
+    DAPPLE_TRY(
+        find_evd(adapter, parameters.recv_evd_handle, DAT_EVD_DTO_FLAG, DAT_INVALID_HANDLE_EVD_RECV, receive_evd));
   }
   if ((mask & DAT_EP_FIELD_REQUEST_EVD_HANDLE) != 0) {
-    DAPPLE_TRY(find_evd(ia, parameters.request_evd_handle, DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG,
+    DAPPLE_TRY(find_evd(adapter, parameters.request_evd_handle, DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG,
                         DAT_INVALID_HANDLE_EVD_REQUEST, request_evd));
   }
   if ((mask & DAT_EP_FIELD_CONNECT_EVD_HANDLE) != 0) {
-    DAPPLE_TRY(find_evd(ia, parameters.connect_evd_handle, DAT_EVD_CONNECTION_FLAG, DAT_INVALID_HANDLE_EVD_CONN,
+    DAPPLE_TRY(find_evd(adapter, parameters.connect_evd_handle, DAT_EVD_CONNECTION_FLAG, DAT_INVALID_HANDLE_EVD_CONN,
                         connection_evd));
   }
   if (srq != nullptr && receive_evd == nullptr) return {DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_RECV};
@@ -111,10 +126,10 @@ Status EndpointSetup::change(Ia& ia, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM&
 
   take_attributes(mask, parameters.ep_attr, attributes);
   if (attributes.service_type != DAT_SERVICE_TYPE_RC && !datagram()) return bad_attribute;
-  if ((datagram() && !ia.capabilities().datagrams) || attributes.qos != DAT_QOS_BEST_EFFORT) return kNotSupported;
-  if (!attributes_fit(ia, attributes)) return bad_attribute;
+  if ((datagram() && !adapter.capabilities().datagrams) || attributes.qos != DAT_QOS_BEST_EFFORT) return kNotSupported;
+  if (!attributes_fit(adapter, attributes)) return bad_attribute;
 
-  const auto if_sane = [&](DAT_COUNT segments) { return segments <= ia.capabilities().segments ? segments : 0; };
+  const auto if_sane = [&](DAT_COUNT segments) { return segments <= adapter.capabilities().segments ? segments : 0; };
   receive_segments = std::max(attributes.max_recv_iov, 1);
   request_segments = std::max(
       {attributes.max_request_iov, if_sane(attributes.max_rdma_read_iov), if_sane(attributes.max_rdma_write_iov), 1});
@@ -123,16 +138,16 @@ Status EndpointSetup::change(Ia& ia, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM&
 
 void EndpointSetup::attach() const {
   if (pz != nullptr) pz->add_user();
-  if (receive_evd != nullptr) receive_evd->add_stream({false, attributes.recv_completion_flags});
-  if (request_evd != nullptr) request_evd->add_stream({true, attributes.request_completion_flags});
+  if (receive_evd != nullptr) receive_evd->add_stream(receive_stream(*this));
+  if (request_evd != nullptr) request_evd->add_stream(request_stream(*this));
   if (connection_evd != nullptr) connection_evd->add_source();
   if (srq != nullptr) srq->add_user();
 }
 
 void EndpointSetup::detach() const {
   if (pz != nullptr) pz->remove_user();
-  if (receive_evd != nullptr) receive_evd->remove_stream({false, attributes.recv_completion_flags});
-  if (request_evd != nullptr) request_evd->remove_stream({true, attributes.request_completion_flags});
+  if (receive_evd != nullptr) receive_evd->remove_stream(receive_stream(*this));
+  if (request_evd != nullptr) request_evd->remove_stream(request_stream(*this));
   if (connection_evd != nullptr) connection_evd->remove_source();
   if (srq != nullptr) srq->remove_user();
 }
@@ -144,7 +159,7 @@ transport::QueuePairShape EndpointSetup::shape() const {
           .request_completions = request_evd != nullptr ? request_evd->completions() : nullptr,
           .receive_completions = receive_evd != nullptr ? receive_evd->completions() : nullptr,
           .shared_receives = srq != nullptr ? &srq->queue() : nullptr,
-          .request_depth = request_depth() + 1,  // For the marker.
+          .request_depth = request_depth() + 1,  // For the probe.
           .receive_depth = std::max(receive_depth(), 1),
           .request_segments = request_segments,
           .receive_segments = receive_segments,

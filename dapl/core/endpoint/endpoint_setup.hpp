@@ -8,16 +8,16 @@
 namespace dapple {
 
 class Evd;
-class Ia;
+class Adapter;
 class Pz;
 class Srq;
 
 // Everything that a consumer chooses about an endpoint.
 struct EndpointSetup {
-  static EndpointSetup defaults(const Ia& ia);
+  static EndpointSetup defaults(const Adapter& adapter);
 
   // Takes the fields that `mask` names from `parameters`, and checks the result. Bad attributes give `bad_attribute`.
-  Status change(Ia& ia, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM& parameters, Status bad_attribute);
+  Status change(Adapter& adapter, DAT_EP_PARAM_MASK mask, const DAT_EP_PARAM& parameters, Status bad_attribute);
   // Counts an endpoint among the users of the objects that are named here, or no longer.
   void attach() const;
   void detach() const;

@@ -5,6 +5,7 @@
 #include "dapl/core/memory/lmr.hpp"
 #include "dapl/core/object/object.hpp"
 #include "dapl/transport/data_path.hpp"
+#include "dapl/transport/event_loop.hpp"
 
 namespace dapple {
 
@@ -13,6 +14,9 @@ class Pz;
 
 // A remote memory region: a window onto an LMR. It is listed with the endpoint that its last bind went through, until
 // that connection ends, and is neither freed nor bound again while that bind is outstanding.
+//
+// Where the device has no windows, or they do not keep a peer within bounds, each bind registers exactly its range.
+// That region's key then serves a whole zone, and an RMR for one endpoint is a window over all of the region.
 class Rmr : public Object, public os::ListNode<Rmr> {
  public:
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_RMR;
@@ -33,7 +37,7 @@ class Rmr : public Object, public os::ListNode<Rmr> {
   static Status resolve(Pz& pz, const DAT_RMR_TRIPLET& target, DAT_LMR_TRIPLET& segment);
 
   // Under the request EVD's lock.
-  void on_bind_finished(bool succeeded) { last_bind_.store(succeeded ? Bind::done : Bind::failed); }
+  static void on_bind_finished(DAT_RMR_HANDLE handle, bool succeeded);
   // Under the memory lock.
   void on_invalidated(DAT_RMR_CONTEXT key);
   // The endpoint's queue pair is about to go.
@@ -46,20 +50,27 @@ class Rmr : public Object, public os::ListNode<Rmr> {
 
   static Status create(Pz& pz, DAT_RMR_SCOPE scope, DAT_RMR_HANDLE* handle);
   Status await_last_bind();
+  void wake_waiters();
+  bool uses_window() const;
+  Status register_range(const Grant& grant, transport::Region*& region, DAT_RMR_CONTEXT& key);
   Status post(Endpoint& endpoint, Lmr* lmr, Grant& grant, DAT_RMR_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
   void set_binding(Lmr* lmr, const Grant& grant);
   void set_endpoint(Endpoint* endpoint);
-  void drop_window();
+  void revoke();
 
   Pz& pz_;
   const DAT_RMR_SCOPE scope_;
   transport::Window* window_ = nullptr;  // Made again at the next bind if null.
   bool window_used_ = false;
+  transport::Region* own_region_ = nullptr;
   Endpoint* endpoint_ = nullptr;
   std::atomic<Bind> last_bind_{Bind::done};
+  std::atomic<bool> awaited_{false};
+  Task bind_finished_;
   // The memory lock guards these.
   Lmr* lmr_ = nullptr;
   Grant grant_;
+  KeyIndex::Entry by_key_;
 };
 
 }  // namespace dapple

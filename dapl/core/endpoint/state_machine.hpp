@@ -39,7 +39,7 @@ enum class Action {
   open,   // Let requests be posted and completions be seen.
   start_and_open,
   drain,  // Refuse new requests, and report `drained` when the rest have finished.
-  end,    // Destroy the queue pair, close the link and flush.
+  end,    // Tear the connection down, and then queue the event and flush.
   renew,  // Make a new queue pair.
 };
 

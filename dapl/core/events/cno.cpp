@@ -1,7 +1,6 @@
 #include "dapl/core/events/cno.hpp"
 
-#include "dapl/core/api/ia.hpp"
-#include "dapl/core/events/evd.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dapl/core/object/timeout.hpp"
 #include "dapl/transport/shortage.hpp"
 
@@ -12,28 +11,28 @@ constexpr unsigned kAllFields = DAT_CNO_FIELD_PROXY | DAT_CNO_FIELD_ALL;
 
 }  // namespace
 
-Cno::Cno(Ia& ia, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed)
-    : Object(ia, kType),
+Cno::Cno(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed)
+    : Object(adapter, kType),
       exposed_(exposed),
-      agent_call_(ia.loop(), Callback<>::to<&Cno::call_agent>(this)),
+      agent_call_(adapter.loop(), Callback<>::to<&Cno::call_agent>(this)),
       agent_(agent) {}
 
-Status Cno::create(Ia& ia, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE* handle) {
-  return open(ia, agent, false, handle);
+Status Cno::create(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE* handle) {
+  return open(adapter, agent, false, handle);
 }
 
-Status Cno::create_with_descriptor(Ia& ia, DAT_FD* descriptor, DAT_CNO_HANDLE* handle) {
+Status Cno::create_with_descriptor(Adapter& adapter, DAT_FD* descriptor, DAT_CNO_HANDLE* handle) {
   if (descriptor == nullptr) return bad_argument(2);
-  DAPPLE_TRY(open(ia, {}, true, handle));
+  DAPPLE_TRY(open(adapter, {}, true, handle));
   *descriptor = static_cast<Cno*>(*handle)->signal_.fd();
   return kOk;
 }
 
-Status Cno::open(Ia& ia, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed, DAT_CNO_HANDLE* handle) {
+Status Cno::open(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed, DAT_CNO_HANDLE* handle) {
   if (handle == nullptr) return bad_argument(3);
-  Cno* cno = make<Cno>(ia, agent, exposed);
+  Cno* cno = make<Cno>(adapter, agent, exposed);
   if (cno == nullptr) return kNoMemory;
-  return cno->publish_if(cno->signal_.open() ? kOk : report_shortage("make a CNO", ia.name()), handle);
+  return cno->publish_if(!exposed || cno->signal_.open() ? kOk : report_shortage("make a CNO", adapter.name()), handle);
 }
 
 Status Cno::modify_agent(DAT_OS_WAIT_PROXY_AGENT agent) {
@@ -45,7 +44,7 @@ Status Cno::modify_agent(DAT_OS_WAIT_PROXY_AGENT agent) {
 Status Cno::query(DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM* result) {
   DAPPLE_TRY(check_query(mask, kAllFields, result));
   if (result == nullptr) return kOk;
-  *result = {.ia_handle = ia().handle(), .proxy_type = DAT_PROXY_TYPE_NONE, .proxy = {}};
+  *result = {.ia_handle = adapter().handle(), .proxy_type = DAT_PROXY_TYPE_NONE, .proxy = {}};
   const os::Guard guard(lock_);
   if (exposed_) {
     result->proxy_type = DAT_PROXY_TYPE_FD;
@@ -86,9 +85,9 @@ Status Cno::wait(DAT_TIMEOUT timeout, DAT_EVD_HANDLE* evd) {
   waiters_.fetch_add(1);
   os::Woken woken = os::Woken::ready;
   while (!triggered_ && waiter.generation == generation_ && woken == os::Woken::ready) {
-    pollfd descriptor{signal_.fd(), POLLIN, 0};
+    const std::uint32_t seen = wakes_.load();
     lock_.unlock();
-    woken = os::poll_cancellable({&descriptor, 1}, deadline, no_cancel, on_cancel, &waiter);
+    woken = os::futex_wait_cancellable(wakes_, seen, deadline, no_cancel, on_cancel, &waiter);
     lock_.lock();
   }
   const bool answered = triggered_ || waiter.generation != generation_;
@@ -101,30 +100,28 @@ Status Cno::wait(DAT_TIMEOUT timeout, DAT_EVD_HANDLE* evd) {
 
 void Cno::leave(std::uint32_t generation) {
   if (generation != generation_) --released_;
-  update_signal();
   if (waiters_.fetch_sub(1) == 1 && silenced_) os::futex_wake(waiters_);
 }
 
-Evd* Cno::clear_trigger() {
-  triggered_ = false;
-  update_signal();
+DAT_EVD_HANDLE Cno::clear_trigger() {
+  if (std::exchange(triggered_, false) && exposed_) signal_.clear();
   return last_evd_;
 }
 
-void Cno::update_signal() {
-  const bool wanted = released_ != 0 || (triggered_ && (exposed_ || waiters_.load() != 0));
-  // The consumer may have read an exposed descriptor itself, so that one is raised every time.
-  if (wanted && (!raised_ || exposed_)) signal_.raise();
-  if (!wanted && raised_) signal_.clear();
-  raised_ = wanted;
+void Cno::wake_waiters() {
+  if (waiters_.load() == 0) return;
+  wakes_.fetch_add(1);
+  os::futex_wake(wakes_);
 }
 
-void Cno::trigger(Evd& evd) {
+void Cno::trigger(DAT_EVD_HANDLE evd) {
   const os::Guard guard(lock_);
   if (silenced_) return;
   triggered_ = true;
-  last_evd_ = &evd;
-  update_signal();
+  last_evd_ = evd;
+  // The consumer may have read the descriptor itself, so it is raised every time.
+  if (exposed_) signal_.raise();
+  wake_waiters();
   if (agent_.proxy_agent_func != nullptr && due_agent_.proxy_agent_func == nullptr) {
     due_agent_ = std::exchange(agent_, {});
     agent_call_.schedule();
@@ -132,21 +129,19 @@ void Cno::trigger(Evd& evd) {
 }
 
 void Cno::call_agent() {
+  if (!adapter().loop().may_call_consumer(agent_call_)) return;
   lock_.lock();
   const DAT_OS_WAIT_PROXY_AGENT agent = std::exchange(due_agent_, {});
   DAT_EVD_HANDLE evd = last_evd_;
   lock_.unlock();
   // The agent may free this CNO.
-  EventLoop& loop = ia().loop();
-  loop.unlock();
-  agent.proxy_agent_func(agent.instance_data, evd);
-  loop.lock();
+  adapter().loop().call_consumer([&] { agent.proxy_agent_func(agent.instance_data, evd); });
 }
 
-void Cno::remove_evd(const Evd& evd) {
+void Cno::remove_evd(DAT_EVD_HANDLE evd) {
   {
     const os::Guard guard(lock_);
-    if (last_evd_ == &evd) last_evd_ = nullptr;
+    if (last_evd_ == evd) last_evd_ = nullptr;
     if (evds_ == 1) clear_trigger();
   }
   if (--evds_ == 0) release_waiters();
@@ -156,14 +151,14 @@ void Cno::release_waiters() {
   const os::Guard guard(lock_);
   ++generation_;
   released_ = waiters_.load();
-  update_signal();
+  wake_waiters();
 }
 
 void Cno::silence() {
   {
     const os::Guard guard(lock_);
     silenced_ = true;
-    triggered_ = false;
+    clear_trigger();
   }
   release_waiters();
 }

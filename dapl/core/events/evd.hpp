@@ -45,11 +45,14 @@ class Evd : public Object {
   struct Stream {
     bool requests;
     unsigned flags;  // The endpoint's completion flags for that direction.
+    int depth;       // The most completions that it can have with the device,
+    bool shared;     // or that its SRQ can.
   };
 
-  Evd(Ia& ia, DAT_COUNT length, DAT_EVD_FLAGS flags);
+  Evd(Adapter& adapter, DAT_COUNT length, DAT_EVD_FLAGS flags);
 
-  static Status create(Ia& ia, DAT_COUNT length, DAT_CNO_HANDLE cno, DAT_EVD_FLAGS flags, DAT_EVD_HANDLE* handle);
+  static Status create(Adapter& adapter, DAT_COUNT length, DAT_CNO_HANDLE cno, DAT_EVD_FLAGS flags,
+                       DAT_EVD_HANDLE* handle);
   Status query(DAT_EVD_PARAM_MASK mask, DAT_EVD_PARAM* result);
   Status resize(DAT_COUNT length);
   Status modify_cno(DAT_CNO_HANDLE handle);
@@ -57,9 +60,10 @@ class Evd : public Object {
   Status disable() { return set_enabled(false); }
   Status set_unwaitable() { return set_waitable(false); }
   Status clear_unwaitable() { return set_waitable(true); }
-  Status free();
-  void destroy();
+  // Freeing takes these three, in this order.
   void abort_waiter();
+  [[nodiscard]] bool take_leftover(DAT_EVENT& event);
+  void destroy();
   void on_device_lost();
   std::uint64_t read_counter(int counter, bool reset);
 
@@ -71,15 +75,21 @@ class Evd : public Object {
   // For event sources, under the control lock.
   bool takes(unsigned flags) const { return (flags_ & flags) != 0; }
   transport::CompletionQueue* completions() const { return completions_; }
-  int completion_entries() const { return completion_entries_; }
-  void add_source() { ++sources_; }
-  void remove_source() { --sources_; }
+  // A source of connection events may be of another adapter, and so outlive the EVD.
+  void add_source();
+  void remove_source();
+  bool has_sources();
   void add_stream(Stream stream) { count_stream(stream, 1); }
   void remove_stream(Stream stream) { count_stream(stream, -1); }
   // Between these the adapter's thread absorbs completions as they come. They nest.
   Status watch();
   void unwatch();
-  void post(const DAT_EVENT& event);
+  // Brackets the stopping of a queue pair. Returns false if that many flushed completions might overrun the queue,
+  // which would break every connection that shares it.
+  [[nodiscard]] bool begin_flush(int completions);
+  void end_flush() { --flushes_; }
+  // Under the control lock of `from`.
+  void post(const DAT_EVENT& event, const Adapter& from);
 
   // For event sources, from any thread.
   void post_async(const DAT_EVENT& event);
@@ -107,17 +117,21 @@ class Evd : public Object {
     kBatched = 64,
   };
 
+  enum class Sleep : std::uint8_t { awake, on_descriptors, on_futex };
+
   Status open(DAT_CNO_HANDLE cno);
   Status set_enabled(bool enabled);
   Status set_waitable(bool waitable);
   void count_stream(Stream stream, int change);
-  Status size_completions(std::uint32_t length, int request_streams);
-  void refuse_requests();
+  Status size_completions(std::int64_t entries);
+  void make_room_for_streams();
   void release_resources();
   void on_readable(std::uint32_t events);
   void on_overrun();
   void report_overflow();
   void wake_late();
+  void watch_for_waiter();
+  void wake(Sleep sleeper);
 
   // Under the lock.
   bool has(Obstacle obstacle) const { return (obstacles_ & obstacle) != 0; }
@@ -128,7 +142,9 @@ class Evd : public Object {
   void collect();
   void pop(DAT_EVENT& event);
   void note_overflow();
-  void nudge_waiter();
+  std::int64_t most_completions() const { return stream_depths_ + deepest_shared_stream_; }
+  Sleep take_sleeper();
+  void nudge_waiter() { wake(take_sleeper()); }
   void announce_and_unlock();
   Status found_and_unlock();
 
@@ -139,7 +155,8 @@ class Evd : public Object {
   Status block(os::Deadline deadline);
   bool wait_is_over() const;
   void linger(os::Deadline deadline);
-  os::Woken sleep(os::Deadline deadline, const os::NoCancel& no_cancel);
+  bool prepare_direct_sleep();
+  os::Woken sleep(bool direct, os::Deadline deadline, const os::NoCancel& no_cancel);
   void end_wait();
 
   os::SpinLock lock_;
@@ -156,26 +173,34 @@ class Evd : public Object {
   bool overflowed_ = false;
   bool device_lost_ = false;
   bool news_ = false;  // A waking event has come that nobody has been told of.
+  bool destroyed_ = false;
+  int sources_ = 0;
   int streams_ = 0;
-  int request_streams_ = 0;
   int solicited_streams_ = 0;
   int selective_streams_ = 0;  // Those of which some events wake nobody.
   Cno* cno_ = nullptr;
 
   // The one blocked waiter.
   std::uint32_t threshold_ = 0;
-  bool asleep_ = false;
+  Sleep asleep_ = Sleep::awake;
+  bool needs_watch_ = false;  // It could not get a descriptor to sleep on.
   bool evicted_ = false;
   os::Signal wake_;
+  std::atomic<std::uint32_t> wakes_{0};
   std::atomic<std::uint32_t> waits_ended_{0};
 
   // The control lock guards these.
-  int sources_ = 0;
   int watchers_ = 0;
+  int flushes_ = 0;
+  bool watching_for_waiter_ = false;
   int completion_entries_ = 0;
+  std::int64_t stream_depths_ = 0;
+  int deepest_shared_stream_ = 0;
+  std::int64_t entries_tried_ = 0;  // For the streams' sake. A device that refused is not asked again at each endpoint.
   Watch watch_;
   Task overflow_;
   Task late_wake_;
+  Task waiter_watch_;
 };
 
 }  // namespace dapple

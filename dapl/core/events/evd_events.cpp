@@ -1,9 +1,9 @@
 // How events enter and leave an EVD.
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/events/cno.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/srq.hpp"
 #include "dapl/core/events/work_queue.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dat/os/base/log.hpp"
 
 namespace dapple {
@@ -112,7 +112,7 @@ void Evd::push(const DAT_EVENT& event, bool waking) {
   DAT_EVENT stamped = event;
   stamped.evd_handle = this;
   if (!events_.push(stamped)) {
-    os::log_error("%s: out of memory for an EVD that has overflowed; event %#x is lost", ia().name(),
+    os::log_error("%s: out of memory for an EVD that has overflowed; event %#x is lost", adapter().name(),
                   event.event_number);
     return note_overflow();
   }
@@ -126,22 +126,25 @@ void Evd::note_overflow() {
   if (!std::exchange(overflowed_, true)) overflow_.schedule();
 }
 
-// A waiter that shares the core would take it at once, for one event of a burst, and find our locks held.
-void Evd::post(const DAT_EVENT& event) {
+// A waiter that shares the CPU would take it at once, for the first event of a burst, and find our locks held. So the
+// adapter's thread wakes it only when it has dealt with all that is ready.
+void Evd::post(const DAT_EVENT& event, const Adapter& from) {
   lock_.lock();
+  if (has(kDead)) return lock_.unlock();
   ++counters_[DCNT_EVD_CONN_CALLBACK];
   push(event, true);
-  if (!asleep_ || !ia().loop().is_dispatching()) return announce_and_unlock();
+  if (asleep_ == Sleep::awake || &from != &adapter() || !adapter().loop().is_dispatching())
+    return announce_and_unlock();
   late_wake_.schedule();
   lock_.unlock();
 }
 
-// The control lock keeps the signal open.
+// The control lock keeps the waiter's descriptor open.
 void Evd::wake_late() {
   lock_.lock();
-  const bool wake = wait_is_over() && std::exchange(asleep_, false);
+  const Sleep sleeper = wait_is_over() ? take_sleeper() : Sleep::awake;
   lock_.unlock();
-  if (wake) wake_.raise();
+  wake(sleeper);
 }
 
 // Many programs never read their async EVD, so it does not grow.
@@ -179,7 +182,7 @@ void Evd::announce_and_unlock() {
     if (events_.size() >= threshold_) nudge_waiter();
   } else if (news_) {
     news_ = false;
-    if (cno_ != nullptr && enabled_ && !events_.empty()) cno_->trigger(*this);
+    if (cno_ != nullptr && enabled_ && !events_.empty()) cno_->trigger(this);
   }
   lock_.unlock();
 }

@@ -1,10 +1,9 @@
-// dat_evd_wait. The waiter sleeps on the completion queue's own descriptor, so no other thread stands between the
-// device and the consumer, unless the adapter's thread is watching that descriptor already.
-#include "dapl/core/api/ia.hpp"
+// dat_evd_wait. The waiter sleeps directly on the completion queue's descriptor, so no other thread stands between the
+// device and the consumer. If there is no such queue, or the adapter's thread is watching it, it sleeps on a futex.
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/work_queue.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dapl/core/object/timeout.hpp"
-#include "dapl/transport/shortage.hpp"
 #include "dat/os/base/cancel.hpp"
 
 namespace dapple {
@@ -63,14 +62,13 @@ bool Evd::wait_is_over() const {
 
 Status Evd::block(os::Deadline deadline) {
   const os::NoCancel no_cancel;
-  if (!wake_.is_open() && !wake_.open()) return report_shortage("wait on an EVD", ia().name());
   set(kWaitedOn, true);
   news_ = evicted_ = false;
   linger(deadline);
   os::Woken woken = os::Woken::ready;
   while (!wait_is_over() && woken == os::Woken::ready) {
-    if (completions_ != nullptr && !has(kWatched)) arm();
-    if (!wait_is_over()) woken = sleep(deadline, no_cancel);
+    const bool direct = completions_ != nullptr && !has(kWatched) && prepare_direct_sleep();
+    if (!wait_is_over()) woken = sleep(direct, deadline, no_cancel);
   }
   end_wait();
 
@@ -92,21 +90,42 @@ void Evd::linger(os::Deadline deadline) {
   }
 }
 
-os::Woken Evd::sleep(os::Deadline deadline, const os::NoCancel& no_cancel) {
-  const bool direct = completions_ != nullptr && !has(kWatched);
+// That takes a second descriptor, to be woken by. A process that has none left is served by the adapter's thread.
+bool Evd::prepare_direct_sleep() {
+  if (wake_.is_open() || wake_.open()) {
+    arm();
+    return true;
+  }
+  needs_watch_ = true;
+  waiter_watch_.schedule();
+  return false;
+}
+
+void Evd::watch_for_waiter() {
+  lock_.lock();
+  const bool needed = needs_watch_;
+  lock_.unlock();
+  if (needed == watching_for_waiter_) return;
+  if (!needed) unwatch();
+  watching_for_waiter_ = needed && watch().ok();
+}
+
+os::Woken Evd::sleep(bool direct, os::Deadline deadline, const os::NoCancel& no_cancel) {
   pollfd descriptors[] = {{wake_.fd(), POLLIN, 0}, {direct ? transport::descriptor(*completions_) : -1, POLLIN, 0}};
+  const std::uint32_t seen = wakes_.load();
   const auto on_cancel = [](void* context) {
     auto& evd = *static_cast<Evd*>(context);
     const Locked locked(evd);
-    evd.asleep_ = false;
+    evd.asleep_ = Sleep::awake;
     evd.end_wait();
   };
   ++counters_[DCNT_EVD_WAIT_BLOCKED];
-  asleep_ = true;
+  asleep_ = direct ? Sleep::on_descriptors : Sleep::on_futex;
   lock_.unlock();
-  os::Woken woken = os::poll_cancellable(descriptors, deadline, no_cancel, on_cancel, this);
+  os::Woken woken = direct ? os::poll_cancellable(descriptors, deadline, no_cancel, on_cancel, this)
+                           : os::futex_wait_cancellable(wakes_, seen, deadline, no_cancel, on_cancel, this);
   lock_.lock();
-  asleep_ = false;
+  asleep_ = Sleep::awake;
   if (descriptors[0].revents != 0) wake_.clear();
   if (descriptors[1].revents != 0 && !has(kWatched)) collect();
   // A descriptor that stays ready must not put the deadline off.
@@ -115,12 +134,18 @@ os::Woken Evd::sleep(os::Deadline deadline, const os::NoCancel& no_cancel) {
   return woken;
 }
 
-void Evd::nudge_waiter() {
-  if (std::exchange(asleep_, false)) wake_.raise();
+Evd::Sleep Evd::take_sleeper() { return std::exchange(asleep_, Sleep::awake); }
+
+void Evd::wake(Sleep sleeper) {
+  if (sleeper == Sleep::on_descriptors) wake_.raise();
+  if (sleeper != Sleep::on_futex) return;
+  wakes_.fetch_add(1);
+  os::futex_wake(wakes_);
 }
 
 void Evd::end_wait() {
   set(kWaitedOn, false);
+  if (std::exchange(needs_watch_, false)) waiter_watch_.schedule();
   if (has(kDead)) {
     waits_ended_.fetch_add(1);
     os::futex_wake(waits_ended_);

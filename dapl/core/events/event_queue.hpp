@@ -9,7 +9,8 @@ namespace dapple {
 // A growable first-in, first-out ring of events. Slots that are never needed are never touched.
 class EventQueue {
  public:
-  [[nodiscard]] bool reserve(std::uint32_t capacity);
+  // `capacity` is at least the size. False, with the events kept, if memory runs out.
+  [[nodiscard]] bool set_capacity(std::uint32_t capacity);
   // False when it is full and memory has run out.
   [[nodiscard]] bool push(const DAT_EVENT& event);
   void pop(DAT_EVENT& event);
@@ -17,6 +18,7 @@ class EventQueue {
   void release();
 
   std::uint32_t size() const { return size_; }
+  std::uint32_t capacity() const { return capacity_; }
   bool empty() const { return size_ == 0; }
   const DAT_EVENT& operator[](std::uint32_t position) const { return slots_[slot_of(position)]; }
 

@@ -17,8 +17,15 @@ struct Operation {
     kSuppressed = 1,   // Success gives no event.
     kUnreported = 2,   // Success gives no completion either.
     kUnsignalled = 4,  // Success wakes nobody.
-    kSpecial = 8,      // An extension, a bind, a marker or a shared buffer.
+    kSpecial = 8,      // An extension, a bind, a probe or a shared buffer.
   };
+
+  static std::uint16_t treatment_for(std::uint16_t kind, unsigned completion_flags) {
+    unsigned treatment = kind >= DAT_DTO_BIND_MW ? kSpecial : 0;
+    if ((completion_flags & DAT_COMPLETION_SUPPRESS_FLAG) != 0) treatment |= kSuppressed;
+    if ((completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG) != 0) treatment |= kUnsignalled;
+    return static_cast<std::uint16_t>(treatment);
+  }
 
   static Operation& of(const transport::Completion& completion) {
     return *reinterpret_cast<Operation*>(static_cast<std::uintptr_t>(completion.id));

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/segment_list.hpp"
+#include "dapl/core/events/work_queue.hpp"
 #include "dapl/core/memory/pz.hpp"
 #include "dapl/core/object/control.hpp"
 
 namespace dapple {
 
-Srq::Srq(Pz& pz, int segments) : Object(pz.ia(), kType), pz_(pz), segments_(segments) {}
+Srq::Srq(Pz& pz, int segments) : Object(pz.adapter(), kType), pz_(pz), segments_(segments) {}
 
-Status Srq::create(Ia& ia, DAT_PZ_HANDLE pz_handle, DAT_SRQ_ATTR* attributes, DAT_SRQ_HANDLE* handle) {
-  Pz* pz = ia.sibling<Pz>(pz_handle);
+Status Srq::create(Adapter& adapter, DAT_PZ_HANDLE pz_handle, DAT_SRQ_ATTR* attributes, DAT_SRQ_HANDLE* handle) {
+  Pz* pz = adapter.sibling<Pz>(pz_handle);
   if (pz == nullptr) return Pz::kInvalid;
-  const transport::Capabilities& limits = ia.capabilities();
+  const transport::Capabilities& limits = adapter.capabilities();
   if (limits.shared_queues == 0) return kNotSupported;
   if (attributes == nullptr || attributes->max_recv_dtos < 1 || attributes->max_recv_dtos > limits.shared_depth ||
       attributes->max_recv_iov < 0 || attributes->max_recv_iov > limits.shared_segments ||
@@ -29,7 +29,7 @@ Status Srq::create(Ia& ia, DAT_PZ_HANDLE pz_handle, DAT_SRQ_ATTR* attributes, DA
   if (opened.failed()) srq->release_resources();
   DAPPLE_TRY(srq->publish_if(opened, handle));
   pz->add_user();
-  ia.count(DCNT_IA_SRQ_CREATE);
+  adapter.count(DCNT_IA_SRQ_CREATE);
   return kOk;
 }
 
@@ -58,7 +58,7 @@ Status Srq::add_operations(int capacity) {
 }
 
 int Srq::available() {
-  for (const Member& member : members_) member.endpoint->setup().receive_evd->drain();
+  for (const Member& member : members_) member.receives->drain();
   const os::Guard guard(lock_);
   return posted_;
 }
@@ -69,13 +69,13 @@ Status Srq::query(DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM* result) {
   const int buffers = available();
   int not_dequeued = 0;
   for (const Member& member : members_) {
-    Evd& evd = *member.endpoint->setup().receive_evd;
+    Evd& evd = *member.receives->evd();
     const Evd::Locked locked(evd);
     for (std::uint32_t i = 0; i < evd.events().size(); ++i)
-      not_dequeued += is_receive_on(evd.events()[i], member.endpoint);
+      not_dequeued += is_receive_on(evd.events()[i], member.receives->endpoint());
   }
-  *result = {.ia_handle = ia().handle(),
-             .srq_state = ia().device_lost() ? DAT_SRQ_STATE_ERROR : DAT_SRQ_STATE_OPERATIONAL,
+  *result = {.ia_handle = adapter().handle(),
+             .srq_state = adapter().device_lost() ? DAT_SRQ_STATE_ERROR : DAT_SRQ_STATE_OPERATIONAL,
              .pz_handle = &pz_,
              .max_recv_dtos = depth_,
              .max_recv_iov = segments_,
@@ -86,12 +86,12 @@ Status Srq::query(DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM* result) {
 }
 
 Status Srq::resize(DAT_COUNT depth) {
-  if (depth < 1 || depth > ia().capabilities().shared_depth) return bad_argument(2);
+  if (depth < 1 || depth > adapter().capabilities().shared_depth) return bad_argument(2);
   (void)available();
   const os::Guard guard(lock_);
   if (depth < posted_ || depth < low_watermark_) return {DAT_INVALID_STATE, DAT_INVALID_STATE_SRQ_IN_USE};
   if (depth > capacity_) {
-    if (!ia().capabilities().shared_resize) return kNotSupported;
+    if (!adapter().capabilities().shared_resize) return kNotSupported;
     DAPPLE_TRY(add_operations(depth));
     DAPPLE_TRY(transport::grow(*queue_, depth));
     capacity_ = depth;
@@ -114,7 +114,7 @@ Status Srq::set_low_watermark(DAT_COUNT watermark) {
 
 void Srq::on_low() {
   if (std::exchange(low_watermark_, DAT_SRQ_LW_DEFAULT) == DAT_SRQ_LW_DEFAULT) return;
-  ia().post_async(DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, this, DAT_SRQ_LOW_WATERMARK_EVENT);
+  adapter().post_async(DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, this, DAT_SRQ_LOW_WATERMARK_EVENT);
 }
 
 Status Srq::post(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie) {
@@ -144,9 +144,9 @@ void Srq::complete(Operation& operation, const transport::Completion& completion
   spare_ = &operation;
   --posted_;
   // An endpoint stays enrolled until the transport holds no completion of its.
-  Endpoint* endpoint = position_of(completion.queue_pair)->endpoint;
+  WorkQueue* receives = position_of(completion.queue_pair)->receives;
   lock_.unlock();
-  endpoint->complete_shared(cookie, completion);
+  receives->complete_shared(cookie, completion);
 }
 
 Srq::Member* Srq::position_of(std::uint32_t queue_pair) {
@@ -161,16 +161,18 @@ bool Srq::make_room() {
   return true;
 }
 
-void Srq::enrol(std::uint32_t queue_pair, Endpoint& endpoint) {
+void Srq::enrol(std::uint32_t queue_pair, WorkQueue& receives) {
   const os::Guard guard(lock_);
   Member* position = position_of(queue_pair);
-  (void)members_.push_back({queue_pair, &endpoint});
+  (void)members_.push_back({queue_pair, &receives});
   std::rotate(position, members_.end() - 1, members_.end());
 }
 
-void Srq::dismiss(std::uint32_t queue_pair) {
+// The device may have given the number to a new pair already.
+void Srq::dismiss(std::uint32_t queue_pair, const WorkQueue& receives) {
   const os::Guard guard(lock_);
-  members_.erase(position_of(queue_pair));
+  members_.erase(std::find_if(position_of(queue_pair), members_.end(),
+                              [&](const Member& member) { return member.receives == &receives; }));
 }
 
 Status Srq::free() {
@@ -183,7 +185,7 @@ void Srq::destroy() {
   withdraw();
   release_resources();
   pz_.remove_user();
-  ia().count(DCNT_IA_SRQ_FREE);
+  adapter().count(DCNT_IA_SRQ_FREE);
   recycle();
 }
 

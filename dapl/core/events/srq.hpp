@@ -10,8 +10,8 @@
 
 namespace dapple {
 
-class Endpoint;
 class Pz;
+class WorkQueue;
 
 // A shared receive queue. Its buffers complete in any order and on any EVD, so their operations form a pool.
 class Srq : public Object {
@@ -21,7 +21,7 @@ class Srq : public Object {
 
   Srq(Pz& pz, int segments);
 
-  static Status create(Ia& ia, DAT_PZ_HANDLE pz, DAT_SRQ_ATTR* attributes, DAT_SRQ_HANDLE* handle);
+  static Status create(Adapter& adapter, DAT_PZ_HANDLE pz, DAT_SRQ_ATTR* attributes, DAT_SRQ_HANDLE* handle);
   Status query(DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM* result);
   Status resize(DAT_COUNT depth);
   Status set_low_watermark(DAT_COUNT watermark);
@@ -33,19 +33,20 @@ class Srq : public Object {
   // Under the EVD's lock.
   void complete(Operation& operation, const transport::Completion& completion);
 
+  int capacity() const { return capacity_; }
   const Pz& pz() const { return pz_; }
   transport::SharedQueue& queue() { return *queue_; }
   void add_user() { ++users_; }
   void remove_user() { --users_; }
   // After this, the next enrol() cannot fail.
   [[nodiscard]] bool make_room();
-  void enrol(std::uint32_t queue_pair, Endpoint& endpoint);
-  void dismiss(std::uint32_t queue_pair);
+  void enrol(std::uint32_t queue_pair, WorkQueue& receives);
+  void dismiss(std::uint32_t queue_pair, const WorkQueue& receives);
 
  private:
   struct Member {
     std::uint32_t queue_pair;
-    Endpoint* endpoint;
+    WorkQueue* receives;
   };
 
   Status open(const DAT_SRQ_ATTR& attributes);

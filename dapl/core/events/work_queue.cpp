@@ -1,26 +1,30 @@
 #include "dapl/core/events/work_queue.hpp"
 
-#include "dapl/core/endpoint/endpoint.hpp"
-#include "dapl/core/endpoint/rmr.hpp"
+#include <memory>
+
 #include "dapl/core/events/evd.hpp"
 
 namespace dapple {
 
-void WorkQueue::install(Ring ring, Evd* evd) {
-  ring_ = std::move(ring);
-  for (Operation& operation : ring_) {
-    operation.subject = &owner_;
-    operation.queue = this;
-    operation.kind = DAT_DTO_RECEIVE;
-  }
-  tail_ = begin_ = ring_.begin();
-  end_ = ring_.end();
-  head_.store(ring_.empty() ? nullptr : before(tail_));
+bool WorkQueue::Ring::allocate(int depth) {
+  size = static_cast<std::size_t>(depth) + 1;
+  first.reset(static_cast<Operation*>(os::allocate(size * sizeof(Operation))));
+  return first != nullptr;
+}
+
+void WorkQueue::install(Ring ring, Evd* evd, bool datagram) {
+  std::uninitialized_fill_n(ring.first.get(), ring.size, Operation{&owner_, {}, this, 0, DAT_DTO_RECEIVE, 0});
+  begin_ = std::move(ring.first);
+  tail_ = begin_.get();
+  end_ = tail_ + ring.size;
+  head_.store(begin_ == nullptr ? nullptr : before(tail_));
   evd_ = evd;
-  marker_ = {.subject = nullptr, .cookie = {}, .queue = this, .length = 0, .kind = 0, .treatment = Operation::kSpecial};
+  receive_kind_ = datagram ? std::uint16_t{DAT_IB_DTO_RECV_UD} : std::uint16_t{DAT_DTO_RECEIVE};
+  last_posted_ = last_completed_ = nullptr;
+  probe_ = {.subject = nullptr, .cookie = {}, .queue = this, .length = 0, .kind = 0, .treatment = Operation::kSpecial};
   diversions_ = kHolding;
   suppressed_run_ = 0;
-  fault_ = {};
+  fault_cause_ = nullptr;
 }
 
 bool WorkQueue::still_full() {
@@ -38,35 +42,28 @@ Operation& WorkQueue::pop() {
 }
 
 bool WorkQueue::due_for_report() {
-  if (2 * ++suppressed_run_ < end_ - begin_ - 1) return false;
+  if (2 * ++suppressed_run_ < end_ - begin_.get() - 1) return false;
   suppressed_run_ = 0;
   return true;
 }
 
 int WorkQueue::outstanding() const {
-  if (ring_.empty()) return 0;
+  if (begin_ == nullptr) return 0;
   const auto distance = tail_ - head_.load(std::memory_order_acquire) - 1;
-  return static_cast<int>(distance < 0 ? distance + (end_ - begin_) : distance);
+  return static_cast<int>(distance < 0 ? distance + (end_ - begin_.get()) : distance);
 }
 
-void WorkQueue::chase_last_request(transport::QueuePair& pair) {
-  if (outstanding() == 0 || marker_.subject != nullptr) return;
+void WorkQueue::probe_last_request(transport::QueuePair& pair) {
+  if (outstanding() == 0 || probe_.subject != nullptr) return;
   Operation* last = before(tail_);
   if ((last->treatment & Operation::kUnreported) == 0) return;
-  marker_.subject = last;
+  probe_.subject = last;
   const transport::Request nothing{
-      .opcode = transport::Opcode::write, .flags = transport::Request::kSignalled, .id = marker_.id()};
+      .opcode = transport::Opcode::write, .flags = transport::Request::kSignalled, .id = probe_.id()};
   if (transport::post_request(pair, nothing).ok()) return;
   const Evd::Locked locked(*evd_);
-  fail(marker_, {DAT_DTO_ERR_FLUSHED, nullptr});
-}
-
-bool WorkQueue::has_unreported() const {
-  if (outstanding() == 0) return false;
-  for (Operation* operation = after(head_.load()); operation != tail_; operation = after(operation)) {
-    if ((operation->treatment & Operation::kUnreported) != 0) return true;
-  }
-  return false;
+  last_completed_ = &probe_;
+  fail(probe_, {DAT_DTO_ERR_FLUSHED, nullptr});
 }
 
 void WorkQueue::forget_unreported() {
@@ -76,27 +73,62 @@ void WorkQueue::forget_unreported() {
     head_ = after(head_.load());
 }
 
-void WorkQueue::report_when_empty() {
+void WorkQueue::stop_posting() {
+  if (gate_ == Gate::ending) return;
+  set_gate(Gate::ending);
+  if (evd_ == nullptr) return;
   const Evd::Locked locked(*evd_);
-  diversions_ |= kEmptying;
+  diversions_ |= kEnding;
+  if (probe_.subject != nullptr) {
+    last_posted_ = &probe_;
+  } else if (outstanding() != 0) {
+    last_posted_ = before(tail_);
+    // The short path keeps no record, so unless the queue has failed, the one there is may be of an earlier lap.
+    if ((diversions_ & kFailed) == 0) last_completed_ = nullptr;
+  }
+}
+
+bool WorkQueue::device_holds_work() {
+  if (evd_ == nullptr) return false;
+  const Evd::Locked locked(*evd_);
+  return last_posted_ != nullptr && last_posted_ != last_completed_ && last_posted_ != head_.load();
+}
+
+void WorkQueue::follow() {
+  if (evd_ == nullptr || followed_) return;
+  {
+    const Evd::Locked locked(*evd_);
+    diversions_ |= kFollowed;
+  }
+  followed_ = evd_->watch().ok();
+}
+
+void WorkQueue::unfollow() {
+  if (std::exchange(followed_, false)) evd_->unwatch();
+}
+
+Operation WorkQueue::receive_operation(DAT_DTO_COOKIE cookie, unsigned flags) {
+  return {&owner_, cookie,        this,
+          0,       receive_kind_, Operation::treatment_for(receive_kind_, flags & DAT_COMPLETION_UNSIGNALLED_FLAG)};
 }
 
 void WorkQueue::complete(Operation& operation, const transport::Completion& completion) {
+  last_completed_ = &operation;
+  if ((diversions_ & kFollowed) != 0) owner_.ask_for_review();
   if ((diversions_ & kFailed) != 0) return;
-  const bool marker = &operation == &marker_;
-  if (marker) head_.store(static_cast<Operation*>(marker_.subject), std::memory_order_release);
+  const bool probe = &operation == &probe_;
+  if (probe) head_.store(static_cast<Operation*>(probe_.subject), std::memory_order_release);
 
   if (completion.status == 0) {
-    if (!marker) {
+    if (!probe) {
       succeed(operation, completion);
       vacate(operation, true);
     }
-    if ((diversions_ & kEmptying) != 0) owner_.ask_for_attention();
     return;
   }
   const transport::Failure failure = transport::explain(completion.status);
   fail(operation, failure);
-  if (marker) return;
+  if (probe) return;
   if (failure.status == DAT_DTO_ERR_FLUSHED) {
     head_.store(before(&operation), std::memory_order_release);
   } else {
@@ -105,7 +137,8 @@ void WorkQueue::complete(Operation& operation, const transport::Completion& comp
   }
 }
 
-void WorkQueue::complete_shared(const Operation& operation, const transport::Completion& completion) {
+void WorkQueue::complete_shared(DAT_DTO_COOKIE cookie, const transport::Completion& completion) {
+  const Operation operation = receive_operation(cookie, 0);
   if (completion.status == 0) return succeed(operation, completion);
   const transport::Failure failure = transport::explain(completion.status);
   deliver(completion_event(operation, failure.status, nullptr), true);
@@ -116,14 +149,17 @@ void WorkQueue::succeed(const Operation& operation, const transport::Completion&
   if ((operation.treatment & Operation::kSuppressed) != 0) return;
   const bool receive = received_mask_ != 0;
   const DAT_EVENT event = completion_event(operation, DAT_DTO_SUCCESS, receive ? &completion : nullptr);
-  if (receive) owner_.on_received(event.event_data.dto_completion_event_data);
+  if (receive) owner_.received(event.event_data.dto_completion_event_data);
   deliver(event, (operation.treatment & Operation::kUnsignalled) == 0);
 }
 
 void WorkQueue::fail(const Operation& operation, const transport::Failure& failure) {
   diversions_ |= kFailed;
-  if (failure.status != DAT_DTO_ERR_FLUSHED && &operation != &marker_) fault_ = {operation.kind, failure.cause};
-  owner_.ask_for_attention();
+  if (failure.status != DAT_DTO_ERR_FLUSHED && &operation != &probe_) {
+    fault_kind_ = operation.kind;
+    fault_cause_ = failure.cause;
+  }
+  owner_.ask_for_review();
 }
 
 void WorkQueue::deliver(const DAT_EVENT& event, bool waking) {
@@ -133,7 +169,7 @@ void WorkQueue::deliver(const DAT_EVENT& event, bool waking) {
 
 void WorkQueue::vacate(Operation& operation, bool succeeded) {
   if (operation.kind == DAT_DTO_BIND_MW) {
-    static_cast<Rmr*>(std::exchange(operation.subject, &owner_))->on_bind_finished(succeeded);
+    owner_.bind_finished(std::exchange(operation.subject, &owner_), succeeded);
   }
   head_.store(&operation, std::memory_order_release);
 }
@@ -147,9 +183,15 @@ void WorkQueue::flush() {
   }
 }
 
-void WorkQueue::flush(const Operation& operation) {
+bool WorkQueue::flush_in_turn(const Operation& operation) {
+  if (gate_ == Gate::ending) {
+    if (full()) return false;
+    push() = operation;
+    return true;
+  }
   const Evd::Locked locked(*evd_);
   evd_->push(completion_event(operation, DAT_DTO_ERR_FLUSHED, nullptr), true);
+  return true;
 }
 
 void WorkQueue::drain() {
@@ -167,7 +209,7 @@ void WorkQueue::release_held() {
 bool WorkQueue::failed(Fault& fault) {
   if (evd_ == nullptr) return false;
   const Evd::Locked locked(*evd_);
-  if (fault_.cause != nullptr) fault = fault_;
+  if (fault_cause_ != nullptr) fault = {fault_kind_, fault_cause_};
   return (diversions_ & kFailed) != 0;
 }
 

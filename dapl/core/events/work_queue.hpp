@@ -10,35 +10,47 @@
 
 #include "dapl/core/events/event_queue.hpp"
 #include "dapl/core/events/operation.hpp"
+#include "dapl/core/events/queue_owner.hpp"
 #include "dapl/transport/data_path.hpp"
 #include "dat/os/base/lock.hpp"
-#include "dat/os/heap/array.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple {
 
-class Endpoint;
 class Evd;
 
 // One direction of an endpoint: a ring of its outstanding operations. Posters move the tail under this queue's lock,
 // and completions move the head under the EVD's. Completions come in order, so one also finishes the suppressed
 // requests before it. After a failure the transport's flushes are ignored: flush() completes the rest, so that each
 // operation completes exactly once, in order, and after the connection event.
+//
+// A suppressed request may be posted without asking the device for a completion: it is then "unreported". If the last
+// request is one of those, only a "probe" behind it can tell when it has finished. That is an RDMA write of no bytes.
 class WorkQueue {
  public:
-  enum class Gate : std::uint8_t { closed, backlog, open, flushing };
+  // What becomes of a post.
+  enum class Gate : std::uint8_t {
+    closed,    // It is refused.
+    backlog,   // The endpoint keeps it until a connection is begun.
+    open,      // It goes to the device.
+    ending,    // It waits in the ring, to be flushed in its turn.
+    flushing,  // It is flushed at once.
+  };
 
   struct Fault {
     std::uint16_t kind = 0;
     const char* cause = nullptr;  // Null if the consumer's operations were only flushed.
   };
 
-  using Ring = os::Array<Operation>;
+  struct Ring {
+    // False when memory runs out.
+    [[nodiscard]] bool allocate(int depth);
 
-  WorkQueue(Endpoint& owner, bool receives) : received_mask_(receives ? UINT32_MAX : 0), owner_(owner) {}
+    os::Owned<Operation> first;
+    std::size_t size = 0;
+  };
 
-  [[nodiscard]] static bool make_ring(int depth, Ring& ring) {
-    return ring.resize(static_cast<std::size_t>(depth) + 1);
-  }
+  WorkQueue(QueueOwner& owner, bool receives) : received_mask_(receives ? UINT32_MAX : 0), owner_(owner) {}
 
   // The short path of a dequeue. Returns false, having done nothing, if the completion needs complete().
   static bool complete_plainly(const transport::Completion& completion, DAT_EVD_HANDLE evd, DAT_EVENT& event) {
@@ -68,7 +80,7 @@ class WorkQueue {
   // Under this queue's lock.
 
   // Starts afresh. Nothing is outstanding, and the transport holds no completion for this queue.
-  void install(Ring ring, Evd* evd);
+  void install(Ring ring, Evd* evd, bool datagram);
   Gate gate() const { return gate_; }
   // `direct` lets plain posts take their short path.
   void set_gate(Gate gate, bool direct = false) {
@@ -88,39 +100,50 @@ class WorkQueue {
   Operation& pop();
   // Whether a suppressed request must ask for a completion all the same, so that the ring keeps being emptied.
   bool due_for_report();
-  // Posts a marker if that is the only way to learn when the last request has finished.
-  void chase_last_request(transport::QueuePair& pair);
-  bool has_unreported() const;
+  // Posts a probe if that is the only way to learn when the last request has finished.
+  void probe_last_request(transport::QueuePair& pair);
   // Counts the unreported requests at the head as finished.
   void forget_unreported();
+  // Ends posting to the device, whatever the gate was.
+  void stop_posting();
+  // Whether a post bypasses the device, and is given to flush_in_turn().
+  bool is_over() const { return gate_ == Gate::ending || gate_ == Gate::flushing; }
+  // False if the ring is full.
+  [[nodiscard]] bool flush_in_turn(const Operation& operation);
   void flush();
-  void flush(const Operation& operation);
+  // For a receive, as a post with these flags makes it.
+  Operation receive_operation(DAT_DTO_COOKIE cookie, unsigned flags);
   int outstanding() const;
-  // From here on the owner hears when the queue is empty. The gate is closed.
-  void report_when_empty();
+  // Under the control lock. Between these, completions are taken as they come, and each asks the owner for a review.
+  void follow();
+  void unfollow();
+  bool followed() const { return followed_; }
 
   // Under the EVD's lock.
   void complete(Operation& operation, const transport::Completion& completion);
-  // `operation` is a copy of a shared buffer's.
-  void complete_shared(const Operation& operation, const transport::Completion& completion);
+  void complete_shared(DAT_DTO_COOKIE cookie, const transport::Completion& completion);
 
   // These take the EVD's lock.
   void drain();
   void release_held();
   // Whether it has failed, and how.
   bool failed(Fault& fault);
+  // After stop_posting(): whether the device has yet to complete something.
+  bool device_holds_work();
 
   Evd* evd() const { return evd_; }
+  DAT_EP_HANDLE endpoint() const { return &owner_; }
 
   // The EVD's lock guards these.
   std::uint64_t plain_count = 0;
   std::uint64_t plain_bytes = 0;
 
  private:
-  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kEmptying = 4 };
+  // Any of these keeps completions off the short path.
+  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8 };
 
-  Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_ : operation + 1; }
-  Operation* before(Operation* operation) const { return (operation == begin_ ? end_ : operation) - 1; }
+  Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_.get() : operation + 1; }
+  Operation* before(Operation* operation) const { return (operation == begin_.get() ? end_ : operation) - 1; }
   void succeed(const Operation& operation, const transport::Completion& completion);
   void fail(const Operation& operation, const transport::Failure& failure);
   void deliver(const DAT_EVENT& event, bool waking);
@@ -129,19 +152,23 @@ class WorkQueue {
   os::SpinLock lock_;
   Gate gate_ = Gate::closed;
   bool direct_ = false;
-  std::uint8_t diversions_ = 0;  // The EVD's lock guards it, and held_ and fault_.
+  std::uint8_t diversions_ = 0;  // The EVD's lock guards it, and all from last_posted_ on.
+  bool followed_ = false;
   const std::uint32_t received_mask_;
   int suppressed_run_ = 0;
   Operation* tail_ = nullptr;              // The next to be posted.
   std::atomic<Operation*> head_{nullptr};  // The last that has finished.
-  Operation* begin_ = nullptr;
+  os::Owned<Operation> begin_;
   Operation* end_ = nullptr;
-  Ring ring_;
-  Endpoint& owner_;
+  QueueOwner& owner_;
   Evd* evd_ = nullptr;
-  Operation marker_{};  // Its subject, once it is posted, is the last operation before it.
-  EventQueue held_;     // What has completed before ESTABLISHED was queued.
-  Fault fault_;
+  Operation probe_{};                       // Its subject, once it is posted, is the last operation before it.
+  const Operation* last_posted_ = nullptr;  // To the device, once posting has stopped.
+  const Operation* last_completed_ = nullptr;
+  EventQueue held_;  // What has completed before ESTABLISHED was queued.
+  const char* fault_cause_ = nullptr;
+  std::uint16_t fault_kind_ = 0;
+  std::uint16_t receive_kind_ = DAT_DTO_RECEIVE;
 };
 
 }  // namespace dapple

@@ -1,13 +1,14 @@
 #include "dapl/core/memory/lmr.hpp"
 
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/memory/pz.hpp"
+#include "dapl/core/object/adapter.hpp"
 
 namespace dapple {
 namespace {
 
 // Finds the memory that a description names.
-Status locate(Ia& ia, DAT_MEM_TYPE type, const DAT_REGION_DESCRIPTION& description, void*& address, DAT_VLEN& length) {
+Status locate(Adapter& adapter, DAT_MEM_TYPE type, const DAT_REGION_DESCRIPTION& description, void*& address,
+              DAT_VLEN& length) {
   switch (type) {
     case DAT_MEM_TYPE_VIRTUAL:
       address = description.for_va;
@@ -16,7 +17,7 @@ Status locate(Ia& ia, DAT_MEM_TYPE type, const DAT_REGION_DESCRIPTION& descripti
       address = description.for_shared_memory.virtual_address;
       return description.for_shared_memory.shared_memory_id == nullptr ? bad_argument(3) : kOk;
     case DAT_MEM_TYPE_LMR: {
-      const Lmr* original = ia.sibling<Lmr>(description.for_lmr_handle);
+      const Lmr* original = adapter.sibling<Lmr>(description.for_lmr_handle);
       if (original == nullptr) return Lmr::kInvalid;
       address = reinterpret_cast<void*>(original->grant().address);
       length = original->grant().length;
@@ -34,18 +35,18 @@ void give(T* wanted, T value) {
 
 }  // namespace
 
-Status Lmr::create(Ia& ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
+Status Lmr::create(Adapter& adapter, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
                    DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE addressing, DAT_LMR_HANDLE* handle,
                    DAT_LMR_CONTEXT* local_key, DAT_RMR_CONTEXT* remote_key, DAT_VLEN* registered_length,
                    DAT_VADDR* registered_address) {
-  Pz* pz = ia.sibling<Pz>(pz_handle);
+  Pz* pz = adapter.sibling<Pz>(pz_handle);
   if (pz == nullptr) return Pz::kInvalid;
   void* address = nullptr;
-  DAPPLE_TRY(locate(ia, type, description, address, length));
+  DAPPLE_TRY(locate(adapter, type, description, address, length));
   const auto start = reinterpret_cast<std::uintptr_t>(address);
   if (length == 0) return DAT_LENGTH_ERROR;
   if (address == nullptr) return bad_argument(3);
-  if (length > ia.capabilities().region_size || length > UINTPTR_MAX - start) return bad_argument(4);
+  if (length > adapter.capabilities().region_size || length > UINTPTR_MAX - start) return bad_argument(4);
   if ((rights & ~kAllRights) != 0) return bad_argument(6);
   if (addressing != DAT_VA_TYPE_VA) return addressing == DAT_VA_TYPE_ZB ? kNotSupported : bad_argument(7);
   if (handle == nullptr) return bad_argument(8);
@@ -54,7 +55,7 @@ Status Lmr::create(Ia& ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description
   if ((rights & (DAT_MEM_PRIV_REMOTE_WRITE_FLAG | DAT_MEM_PRIV_EXTENSION_BASE)) != 0) {
     granted |= DAT_MEM_PRIV_LOCAL_WRITE_FLAG;
   }
-  Lmr* lmr = make<Lmr>(ia, *pz);
+  Lmr* lmr = make<Lmr>(adapter, *pz);
   if (lmr == nullptr) return kNoMemory;
   transport::Keys keys{};
   const Status registered = transport::register_region(pz->domain(), address, length, granted, lmr->region_, keys);
@@ -63,11 +64,12 @@ Status Lmr::create(Ia& ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description
   lmr->memory_type_ = type;
   lmr->description_ = description;
   {
-    const os::Guard guard(ia.memory_lock());
+    const os::Guard guard(adapter.memory_lock());
     DAPPLE_TRY(lmr->publish_if(registered, handle));
+    lmr->index_keys();
     pz->add_user();
   }
-  ia.count(DCNT_IA_LMR_CREATE);
+  adapter.count(DCNT_IA_LMR_CREATE);
   give(local_key, keys.local);
   give(remote_key, keys.remote);
   give(registered_length, length);
@@ -78,7 +80,7 @@ Status Lmr::create(Ia& ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description
 Status Lmr::query(DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_LMR_FIELD_ALL, result));
   if (result == nullptr) return kOk;
-  *result = {.ia_handle = ia().handle(),
+  *result = {.ia_handle = adapter().handle(),
              .mem_type = memory_type_,
              .region_desc = description_,
              .length = grant_.length,
@@ -92,16 +94,12 @@ Status Lmr::query(DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM* result) {
   return kOk;
 }
 
-Status Lmr::sync(Ia& ia, const DAT_LMR_TRIPLET* segments, DAT_VLEN count) {
+Status Lmr::sync(Adapter& adapter, const DAT_LMR_TRIPLET* segments, DAT_VLEN count) {
   if (count != 0 && segments == nullptr) return bad_argument(2);
   const auto is_registered = [&](const DAT_LMR_TRIPLET& segment) {
-    const os::Guard guard(ia.memory_lock());
-    for (Object& object : ia.objects(kType)) {
-      const auto& lmr = static_cast<Lmr&>(object);
-      if (lmr.local_key_ == segment.lmr_context)
-        return lmr.grant_.covers(segment.virtual_address, segment.segment_length);
-    }
-    return false;
+    const os::Guard guard(adapter.memory_lock());
+    const auto* lmr = static_cast<const Lmr*>(adapter.lmrs_by_local_key().find(segment.lmr_context));
+    return lmr != nullptr && lmr->grant_.covers(segment.virtual_address, segment.segment_length);
   };
   for (DAT_VLEN i = 0; i < count; ++i) {
     if (segments[i].segment_length != 0 && !is_registered(segments[i])) return bad_argument(2);
@@ -109,29 +107,37 @@ Status Lmr::sync(Ia& ia, const DAT_LMR_TRIPLET* segments, DAT_VLEN count) {
   return kOk;
 }
 
-Status Lmr::free() { return ia().inherited() ? kInvalid : deregister(false); }
+void Lmr::index_keys() {
+  adapter().lmrs_by_local_key().add(by_local_key_, local_key_, this);
+  adapter().regions_by_remote_key().add(by_remote_key_, grant_.remote_key, static_cast<Object*>(this));
+}
+
+Status Lmr::free() { return deregister(false); }
 
 void Lmr::destroy() { (void)deregister(true); }
 
 Status Lmr::deregister(bool whatever_happens) {
-  Ia& adapter = ia();
+  Adapter& owner = adapter();
   {
-    const os::Guard guard(adapter.memory_lock());
+    const os::Guard guard(owner.memory_lock());
     if (!alive()) return kInvalid;
     if (bindings_ != 0) return {DAT_INVALID_STATE, DAT_INVALID_STATE_LMR_IN_USE};
     withdraw();
-    adapter.begin_deregistration();
+    owner.lmrs_by_local_key().remove(by_local_key_);
+    owner.regions_by_remote_key().remove(by_remote_key_);
+    owner.begin_deregistration();
   }
   const Status status = transport::deregister(region_);
   if (status.ok() || whatever_happens) {
     pz_.remove_user();
-    adapter.count(DCNT_IA_LMR_FREE);
+    owner.count(DCNT_IA_LMR_FREE);
     recycle();
   } else {
-    const os::Guard guard(adapter.memory_lock());
+    const os::Guard guard(owner.memory_lock());
     publish();
+    index_keys();
   }
-  adapter.end_deregistration();
+  owner.end_deregistration();
   return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "dapl/core/object/key_index.hpp"
 #include "dapl/core/object/object.hpp"
 #include "dapl/transport/data_path.hpp"
 
@@ -28,15 +29,15 @@ class Lmr : public Object {
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_LMR};
   static constexpr std::uint32_t kAllRights = DAT_MEM_PRIV_ALL_FLAG | DAT_MEM_PRIV_EXTENSION_BASE;
 
-  Lmr(Ia& ia, Pz& pz) : Object(ia, kType), pz_(pz) {}
+  Lmr(Adapter& adapter, Pz& pz) : Object(adapter, kType), pz_(pz) {}
 
-  static Status create(Ia& ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
+  static Status create(Adapter& adapter, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description, DAT_VLEN length,
                        DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights, DAT_VA_TYPE addressing,
                        DAT_LMR_HANDLE* handle, DAT_LMR_CONTEXT* local_key, DAT_RMR_CONTEXT* remote_key,
                        DAT_VLEN* registered_length, DAT_VADDR* registered_address);
   Status query(DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM* result);
   // For both directions. Memory is coherent wherever this library runs, so it only checks the segments.
-  static Status sync(Ia& ia, const DAT_LMR_TRIPLET* segments, DAT_VLEN count);
+  static Status sync(Adapter& adapter, const DAT_LMR_TRIPLET* segments, DAT_VLEN count);
 
   // These two may run in a memory hook, so they take only leaf locks.
   Status free();
@@ -52,11 +53,15 @@ class Lmr : public Object {
 
  private:
   Status deregister(bool whatever_happens);
+  // Under the memory lock.
+  void index_keys();
 
   Pz& pz_;
   transport::Region* region_ = nullptr;
   Grant grant_;
   DAT_LMR_CONTEXT local_key_ = 0;
+  KeyIndex::Entry by_local_key_;
+  KeyIndex::Entry by_remote_key_;
   int bindings_ = 0;
   DAT_MEM_TYPE memory_type_ = DAT_MEM_TYPE_VIRTUAL;
   DAT_REGION_DESCRIPTION description_{};

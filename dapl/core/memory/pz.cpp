@@ -1,21 +1,21 @@
 #include "dapl/core/memory/pz.hpp"
 
-#include "dapl/core/api/ia.hpp"
+#include "dapl/core/object/adapter.hpp"
 
 namespace dapple {
 
-Status Pz::create(Ia& ia, DAT_PZ_HANDLE* handle) {
+Status Pz::create(Adapter& adapter, DAT_PZ_HANDLE* handle) {
   if (handle == nullptr) return bad_argument(2);
-  Pz* pz = make<Pz>(ia);
+  Pz* pz = make<Pz>(adapter);
   if (pz == nullptr) return kNoMemory;
-  DAPPLE_TRY(pz->publish_if(transport::create_domain(ia.device(), pz->domain_), handle));
-  ia.count(DCNT_IA_PZ_CREATE);
+  DAPPLE_TRY(pz->publish_if(transport::create_domain(adapter.device(), pz->domain_), handle));
+  adapter.count(DCNT_IA_PZ_CREATE);
   return kOk;
 }
 
 Status Pz::query(DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_PZ_FIELD_ALL, result));
-  if (result != nullptr) *result = {ia().handle()};
+  if (result != nullptr) *result = {adapter().handle()};
   return kOk;
 }
 
@@ -28,7 +28,7 @@ Status Pz::free() {
 void Pz::destroy() {
   withdraw();
   transport::destroy(domain_);
-  ia().count(DCNT_IA_PZ_FREE);
+  adapter().count(DCNT_IA_PZ_FREE);
   recycle();
 }
 

@@ -13,9 +13,9 @@ class Pz : public Object {
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_PZ;
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_PZ};
 
-  explicit Pz(Ia& ia) : Object(ia, kType) {}
+  explicit Pz(Adapter& adapter) : Object(adapter, kType) {}
 
-  static Status create(Ia& ia, DAT_PZ_HANDLE* handle);
+  static Status create(Adapter& adapter, DAT_PZ_HANDLE* handle);
   Status query(DAT_PZ_PARAM_MASK mask, DAT_PZ_PARAM* result);
   Status free();
   void destroy();

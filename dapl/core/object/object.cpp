@@ -1,6 +1,6 @@
 #include "dapl/core/object/object.hpp"
 
-#include "dapl/core/api/ia.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dat/os/base/lock.hpp"
 
 namespace dapple {
@@ -32,7 +32,7 @@ void Object::forget_slots() {
 }
 
 void Object::publish() {
-  ia_->objects(type_).push_back(*this);
+  adapter_->objects(type_).push_back(*this);
   tag_.store(kFirstTag + type_, std::memory_order_release);
 }
 

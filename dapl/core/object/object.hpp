@@ -18,11 +18,11 @@
 
 namespace dapple {
 
-class Ia;
+class Adapter;
 
 inline constexpr int kHandleTypes = DAT_HANDLE_TYPE_CSP + 1;
 
-// The functions that the registry dispatches to.
+// The functions that the registry dispatches to, for the objects that this process has made.
 const DAT_PROVIDER& provider_table();
 
 // The registry reads word 0 of a handle.
@@ -48,10 +48,10 @@ class Object : public Dispatchable, public os::ListNode<Object> {
   template <typename T>
   T* sibling(DAT_HANDLE handle) const {
     T* other = find<T>(handle);
-    return other != nullptr && &other->ia() == ia_ ? other : nullptr;
+    return other != nullptr && &other->adapter() == adapter_ ? other : nullptr;
   }
 
-  Ia& ia() const { return *ia_; }
+  Adapter& adapter() const { return *adapter_; }
   DAT_HANDLE_TYPE type() const { return type_; }
   // Alive, and of that type.
   bool is(DAT_HANDLE_TYPE type) const { return tag_.load(std::memory_order_relaxed) == kFirstTag + type; }
@@ -64,7 +64,7 @@ class Object : public Dispatchable, public os::ListNode<Object> {
   static void forget_slots();
 
  protected:
-  Object(Ia& ia, DAT_HANDLE_TYPE type) : type_(type), ia_(&ia) {}
+  Object(Adapter& adapter, DAT_HANDLE_TYPE type) : type_(type), adapter_(&adapter) {}
 
   // A new T, not yet alive. Null when memory runs out.
   template <typename T, typename... Arguments>
@@ -96,7 +96,7 @@ class Object : public Dispatchable, public os::ListNode<Object> {
 
   std::atomic<std::uint32_t> tag_{0};
   DAT_HANDLE_TYPE type_;
-  Ia* ia_;
+  Adapter* adapter_;
   std::atomic<std::uint64_t> context_{0};
   Object* next_freed_ = nullptr;
 };

@@ -1,13 +1,13 @@
 #include "dapl/core/service/connection_request.hpp"
 
-#include "dapl/core/api/ia.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dapl/core/service/service_point.hpp"
 
 namespace dapple {
 
-ConnectionRequest::ConnectionRequest(Ia& ia, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier,
+ConnectionRequest::ConnectionRequest(Adapter& adapter, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier,
                                      Endpoint* endpoint)
-    : Object(ia, kType),
+    : Object(adapter, kType),
       caller_{arrival.link, arrival.peer, qualifier, arrival.datagram},
       remote_host_(arrival.peer.with_port(0)),
       endpoint_(endpoint) {
@@ -17,9 +17,9 @@ ConnectionRequest::ConnectionRequest(Ia& ia, const transport::Arrival& arrival, 
   }
 }
 
-ConnectionRequest* ConnectionRequest::create(Ia& ia, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier,
-                                             Endpoint* endpoint) {
-  auto* request = make<ConnectionRequest>(ia, arrival, qualifier, endpoint);
+ConnectionRequest* ConnectionRequest::create(Adapter& adapter, const transport::Arrival& arrival,
+                                             DAT_CONN_QUAL qualifier, Endpoint* endpoint) {
+  auto* request = make<ConnectionRequest>(adapter, arrival, qualifier, endpoint);
   if (request != nullptr) request->publish();
   return request;
 }
@@ -34,26 +34,26 @@ Status ConnectionRequest::accept(DAT_EP_HANDLE handle, DAT_COUNT size, DAT_PVOID
   Endpoint* endpoint = handle == DAT_HANDLE_NULL ? endpoint_ : sibling<Endpoint>(handle);
   if (endpoint == nullptr || (endpoint_ != nullptr && endpoint != endpoint_)) return Endpoint::kInvalid;
   transport::PrivateData view;
-  DAPPLE_TRY(view_private_data(size, data, ia().capabilities().accept_data, 3, view));
+  DAPPLE_TRY(view_private_data(size, data, adapter().capabilities().accept_data, 3, view));
   DAPPLE_TRY(endpoint->accept(caller_, endpoint_ != nullptr, view));
   caller_.link = nullptr;
   endpoint_ = nullptr;
-  ia().count(DCNT_IA_SP_CR_ACCEPTED);
+  adapter().count(DCNT_IA_SP_CR_ACCEPTED);
   destroy();
   return kOk;
 }
 
 Status ConnectionRequest::reject(DAT_COUNT size, DAT_PVOID data) {
   transport::PrivateData view;
-  DAPPLE_TRY(view_private_data(size, data, ia().capabilities().reject_data, 2, view));
+  DAPPLE_TRY(view_private_data(size, data, adapter().capabilities().reject_data, 2, view));
   if (caller_.link != nullptr) transport::reject(*caller_.link, view);
-  ia().count(DCNT_IA_SP_CR_REJECTED);
+  adapter().count(DCNT_IA_SP_CR_REJECTED);
   destroy();
   return kOk;
 }
 
 Status ConnectionRequest::hand_off(DAT_CONN_QUAL qualifier) {
-  ServicePoint* point = ServicePoint::listening(ia(), qualifier);
+  ServicePoint* point = ServicePoint::listening(adapter(), qualifier);
   if (point == nullptr) return bad_argument(2);
   const Status status = point->admit({caller_.link, caller_.address, data_.view(), caller_.datagram});
   if (status.failed())

@@ -13,10 +13,10 @@ class ConnectionRequest : public Object {
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_CR;
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_CR};
 
-  ConnectionRequest(Ia& ia, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier, Endpoint* endpoint);
+  ConnectionRequest(Adapter& adapter, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier, Endpoint* endpoint);
 
   // Null when memory runs out.
-  static ConnectionRequest* create(Ia& ia, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier,
+  static ConnectionRequest* create(Adapter& adapter, const transport::Arrival& arrival, DAT_CONN_QUAL qualifier,
                                    Endpoint* endpoint);
   Status query(DAT_CR_PARAM_MASK mask, DAT_CR_PARAM* result);
   Status accept(DAT_EP_HANDLE handle, DAT_COUNT size, DAT_PVOID data);

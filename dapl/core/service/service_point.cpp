@@ -1,9 +1,9 @@
 #include "dapl/core/service/service_point.hpp"
 
-#include "dapl/core/api/ia.hpp"
 #include "dapl/core/endpoint/endpoint.hpp"
 #include "dapl/core/events/evd.hpp"
 #include "dapl/core/events/extension_event.hpp"
+#include "dapl/core/object/adapter.hpp"
 #include "dapl/core/service/connection_request.hpp"
 #include "dat/os/base/log.hpp"
 
@@ -16,14 +16,14 @@ constexpr DAT_CONN_QUAL kChoices = 30'000;
 
 }  // namespace
 
-Status ServicePoint::find_evd(Ia& ia, DAT_EVD_HANDLE handle, Evd*& evd) {
-  evd = ia.sibling<Evd>(handle);
+Status ServicePoint::find_evd(Adapter& adapter, DAT_EVD_HANDLE handle, Evd*& evd) {
+  evd = adapter.sibling<Evd>(handle);
   return evd != nullptr && evd->takes(DAT_EVD_CR_FLAG) ? kOk : Status{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_CR};
 }
 
-ServicePoint* ServicePoint::listening(Ia& ia, DAT_CONN_QUAL qualifier) {
+ServicePoint* ServicePoint::listening(Adapter& adapter, DAT_CONN_QUAL qualifier) {
   for (const DAT_HANDLE_TYPE type : {Psp::kType, Rsp::kType, Csp::kType}) {
-    for (Object& object : ia.objects(type)) {
+    for (Object& object : adapter.objects(type)) {
       auto& point = static_cast<ServicePoint&>(object);
       if (!point.spent() && point.qualifier() == qualifier) return &point;
     }
@@ -31,16 +31,16 @@ ServicePoint* ServicePoint::listening(Ia& ia, DAT_CONN_QUAL qualifier) {
   return nullptr;
 }
 
-Status ServicePoint::listen(DAT_CONN_QUAL qualifier) { return listen({ia().capabilities().address, qualifier}); }
+Status ServicePoint::listen(DAT_CONN_QUAL qualifier) { return listen({adapter().capabilities().address, qualifier}); }
 
 Status ServicePoint::listen(const transport::Service& service) {
   transport::Listener* listener = nullptr;
-  DAPPLE_TRY(transport::listen(ia().device(), service,
+  DAPPLE_TRY(transport::listen(adapter().device(), service,
                                Callback<const transport::Arrival&>::to<&ServicePoint::on_arrival>(this), listener));
   listener_ = listener;
   service_ = service;
   evd_.add_source();
-  ia().count(DCNT_IA_CM_LISTEN);
+  adapter().count(DCNT_IA_CM_LISTEN);
   return kOk;
 }
 
@@ -52,7 +52,7 @@ void ServicePoint::stop_listening() {
 void ServicePoint::on_arrival(const transport::Arrival& arrival) {
   const Status status = admit(arrival);
   if (status.ok()) return;
-  os::log(os::Topic::warning, "%s: refused a request from %s at qualifier %llu: %s", ia().name(),
+  os::log(os::Topic::warning, "%s: refused a request from %s at qualifier %llu: %s", adapter().name(),
           arrival.peer.text().chars, static_cast<unsigned long long>(qualifier()),
           status.is(DAT_QUEUE_FULL) ? "its EVD is full" : "it cannot be served");
   transport::close(arrival.link);
@@ -61,9 +61,9 @@ void ServicePoint::on_arrival(const transport::Arrival& arrival) {
 Status ServicePoint::admit(const transport::Arrival& arrival) {
   if (evd_.full()) return DAT_QUEUE_FULL;
   if (arrival.datagram && (provides_endpoints_ || reserved_ != nullptr)) return kNotSupported;
-  Endpoint* endpoint = provides_endpoints_ ? Endpoint::create_tentative(ia()) : reserved_;
+  Endpoint* endpoint = provides_endpoints_ ? Endpoint::create_tentative(adapter()) : reserved_;
   if (provides_endpoints_ && endpoint == nullptr) return kNoMemory;
-  ConnectionRequest* request = ConnectionRequest::create(ia(), arrival, qualifier(), endpoint);
+  ConnectionRequest* request = ConnectionRequest::create(adapter(), arrival, qualifier(), endpoint);
   if (request == nullptr) {
     if (provides_endpoints_) endpoint->release();
     return kNoMemory;
@@ -74,7 +74,7 @@ Status ServicePoint::admit(const transport::Arrival& arrival) {
   event.event_number = DAT_CONNECTION_REQUEST_EVENT;
   event.event_data.cr_arrival_event_data = {
       .sp_handle = {this},
-      .local_ia_address_ptr = type() == Csp::kType ? &service_.address.any : ia().address(),
+      .local_ia_address_ptr = type() == Csp::kType ? &service_.address.any : adapter().address(),
       .conn_qual = qualifier(),
       .cr_handle = request,
       .truncate_flag = DAT_FALSE};
@@ -83,8 +83,8 @@ Status ServicePoint::admit(const transport::Arrival& arrival) {
     extension.type = DAT_IB_UD_CONNECT_REQUEST;
     extend(event, DAT_IB_UD_CONNECTION_REQUEST_EVENT, extension);
   }
-  ia().count(DCNT_IA_SP_CR);
-  evd_.post(event);
+  adapter().count(DCNT_IA_SP_CR);
+  evd_.post(event, adapter());
   if (type() == Rsp::kType) stop_listening();
   return kOk;
 }
@@ -100,35 +100,37 @@ void ServicePoint::destroy() {
     stop_listening();
     if (reserved_ != nullptr) reserved_->release();
   }
-  if (type() != Csp::kType) ia().count(type() == Psp::kType ? DCNT_IA_PSP_FREE : DCNT_IA_RSP_FREE);
+  if (type() != Csp::kType) adapter().count(type() == Psp::kType ? DCNT_IA_PSP_FREE : DCNT_IA_RSP_FREE);
   recycle();
 }
 
-Status Psp::prepare(Ia& ia, DAT_EVD_HANDLE evd_handle, DAT_PSP_FLAGS flags, const DAT_PSP_HANDLE* handle, Psp*& psp) {
+Status Psp::prepare(Adapter& adapter, DAT_EVD_HANDLE evd_handle, DAT_PSP_FLAGS flags, const DAT_PSP_HANDLE* handle,
+                    Psp*& psp) {
   Evd* evd = nullptr;
-  DAPPLE_TRY(find_evd(ia, evd_handle, evd));
+  DAPPLE_TRY(find_evd(adapter, evd_handle, evd));
   if (flags != DAT_PSP_CONSUMER_FLAG && flags != DAT_PSP_PROVIDER_FLAG) return bad_argument(4);
   if (handle == nullptr) return bad_argument(5);
-  psp = make<Psp>(ia, *evd, flags == DAT_PSP_PROVIDER_FLAG);
+  psp = make<Psp>(adapter, *evd, flags == DAT_PSP_PROVIDER_FLAG);
   return psp == nullptr ? kNoMemory : kOk;
 }
 
-Status Psp::create(Ia& ia, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags, DAT_PSP_HANDLE* handle) {
+Status Psp::create(Adapter& adapter, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
+                   DAT_PSP_HANDLE* handle) {
   Psp* psp = nullptr;
-  DAPPLE_TRY(prepare(ia, evd, flags, handle, psp));
+  DAPPLE_TRY(prepare(adapter, evd, flags, handle, psp));
   DAPPLE_TRY(psp->publish_if(psp->listen(qualifier), handle));
-  ia.count(DCNT_IA_PSP_CREATE);
+  adapter.count(DCNT_IA_PSP_CREATE);
   return kOk;
 }
 
-Status Psp::create_any(Ia& ia, DAT_CONN_QUAL* qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
+Status Psp::create_any(Adapter& adapter, DAT_CONN_QUAL* qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
                        DAT_PSP_HANDLE* handle) {
   if (qualifier == nullptr) return bad_argument(2);
   Psp* psp = nullptr;
-  DAPPLE_TRY(prepare(ia, evd, flags, handle, psp));
+  DAPPLE_TRY(prepare(adapter, evd, flags, handle, psp));
   DAPPLE_TRY(psp->publish_if(psp->listen_anywhere(), handle));
   *qualifier = psp->qualifier();
-  ia.count(DCNT_IA_PSP_CREATE_ANY);
+  adapter.count(DCNT_IA_PSP_CREATE_ANY);
   return kOk;
 }
 
@@ -145,23 +147,24 @@ Status Psp::listen_anywhere() {
 Status Psp::query(DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_PSP_FIELD_ALL, result));
   if (result != nullptr) {
-    *result = {ia().handle(), qualifier(), &evd_, provides_endpoints_ ? DAT_PSP_PROVIDER_FLAG : DAT_PSP_CONSUMER_FLAG};
+    *result = {adapter().handle(), qualifier(), &evd_,
+               provides_endpoints_ ? DAT_PSP_PROVIDER_FLAG : DAT_PSP_CONSUMER_FLAG};
   }
   return kOk;
 }
 
-Status Rsp::create(Ia& ia, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE endpoint_handle, DAT_EVD_HANDLE evd_handle,
+Status Rsp::create(Adapter& adapter, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE endpoint_handle, DAT_EVD_HANDLE evd_handle,
                    DAT_RSP_HANDLE* handle) {
-  Endpoint* endpoint = ia.sibling<Endpoint>(endpoint_handle);
+  Endpoint* endpoint = adapter.sibling<Endpoint>(endpoint_handle);
   if (endpoint == nullptr && endpoint_handle != DAT_HANDLE_NULL) return Endpoint::kInvalid;
   Evd* evd = nullptr;
-  DAPPLE_TRY(find_evd(ia, evd_handle, evd));
+  DAPPLE_TRY(find_evd(adapter, evd_handle, evd));
   if (handle == nullptr) return bad_argument(5);
   if (endpoint != nullptr) DAPPLE_TRY(endpoint->apply(Input::reserve));
-  Rsp* rsp = make<Rsp>(ia, *evd, endpoint);
+  Rsp* rsp = make<Rsp>(adapter, *evd, endpoint);
   const Status status = rsp == nullptr ? kNoMemory : rsp->publish_if(rsp->listen(qualifier), handle);
   if (status.ok()) {
-    ia.count(DCNT_IA_RSP_CREATE);
+    adapter.count(DCNT_IA_RSP_CREATE);
   } else if (endpoint != nullptr) {
     endpoint->release();
   }
@@ -170,14 +173,14 @@ Status Rsp::create(Ia& ia, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE endpoint_handl
 
 Status Rsp::query(DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_RSP_FIELD_ALL, result));
-  if (result != nullptr) *result = {ia().handle(), qualifier(), &evd_, reserved_};
+  if (result != nullptr) *result = {adapter().handle(), qualifier(), &evd_, reserved_};
   return kOk;
 }
 
-Status Csp::create(Ia& ia, DAT_COMM* communicator, DAT_IA_ADDRESS_PTR address, DAT_EVD_HANDLE evd_handle,
+Status Csp::create(Adapter& adapter, DAT_COMM* communicator, DAT_IA_ADDRESS_PTR address, DAT_EVD_HANDLE evd_handle,
                    DAT_CSP_HANDLE* handle) {
   Evd* evd = nullptr;
-  DAPPLE_TRY(find_evd(ia, evd_handle, evd));
+  DAPPLE_TRY(find_evd(adapter, evd_handle, evd));
   if (communicator == nullptr) return bad_argument(2);
   DAPPLE_TRY(check_communicator(*communicator));
   if (address == nullptr) return bad_argument(3);
@@ -186,13 +189,13 @@ Status Csp::create(Ia& ia, DAT_COMM* communicator, DAT_IA_ADDRESS_PTR address, D
   if (local.port() == 0) return bad_argument(3);
   if (!local.is_wildcard() && !os::is_local(local)) return {DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE};
   if (handle == nullptr) return bad_argument(5);
-  Csp* csp = make<Csp>(ia, *evd, *communicator);
+  Csp* csp = make<Csp>(adapter, *evd, *communicator);
   return csp == nullptr ? kNoMemory : csp->publish_if(csp->listen({local, std::nullopt}), handle);
 }
 
 Status Csp::query(DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM* result) {
   DAPPLE_TRY(check_query(mask, DAT_CSP_FIELD_ALL, result));
-  if (result != nullptr) *result = {ia().handle(), &communicator_, &service_.address.any, &evd_};
+  if (result != nullptr) *result = {adapter().handle(), &communicator_, &service_.address.any, &evd_};
   return kOk;
 }
 

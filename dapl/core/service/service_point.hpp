@@ -12,7 +12,7 @@ class Evd;
 class ServicePoint : public Object {
  public:
   // The one that listens at `qualifier`, or null.
-  static ServicePoint* listening(Ia& ia, DAT_CONN_QUAL qualifier);
+  static ServicePoint* listening(Adapter& adapter, DAT_CONN_QUAL qualifier);
 
   // Queues a request, which takes over the link. After a failure the link is still the caller's.
   Status admit(const transport::Arrival& arrival);
@@ -21,10 +21,10 @@ class ServicePoint : public Object {
   bool spent() const { return listener_ == nullptr; }
 
  protected:
-  ServicePoint(Ia& ia, DAT_HANDLE_TYPE type, Evd& evd, bool provides_endpoints)
-      : Object(ia, type), evd_(evd), provides_endpoints_(provides_endpoints) {}
+  ServicePoint(Adapter& adapter, DAT_HANDLE_TYPE type, Evd& evd, bool provides_endpoints)
+      : Object(adapter, type), evd_(evd), provides_endpoints_(provides_endpoints) {}
 
-  static Status find_evd(Ia& ia, DAT_EVD_HANDLE handle, Evd*& evd);
+  static Status find_evd(Adapter& adapter, DAT_EVD_HANDLE handle, Evd*& evd);
   Status listen(const transport::Service& service);
   Status listen(DAT_CONN_QUAL qualifier);
   DAT_CONN_QUAL qualifier() const { return service_.qualifier.value_or(service_.address.port()); }
@@ -47,16 +47,17 @@ class Psp : public ServicePoint {
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_PSP;
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_PSP};
 
-  Psp(Ia& ia, Evd& evd, bool provides_endpoints) : ServicePoint(ia, kType, evd, provides_endpoints) {}
+  Psp(Adapter& adapter, Evd& evd, bool provides_endpoints) : ServicePoint(adapter, kType, evd, provides_endpoints) {}
 
-  static Status create(Ia& ia, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
+  static Status create(Adapter& adapter, DAT_CONN_QUAL qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
                        DAT_PSP_HANDLE* handle);
-  static Status create_any(Ia& ia, DAT_CONN_QUAL* qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
+  static Status create_any(Adapter& adapter, DAT_CONN_QUAL* qualifier, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags,
                            DAT_PSP_HANDLE* handle);
   Status query(DAT_PSP_PARAM_MASK mask, DAT_PSP_PARAM* result);
 
  private:
-  static Status prepare(Ia& ia, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags, const DAT_PSP_HANDLE* handle, Psp*& psp);
+  static Status prepare(Adapter& adapter, DAT_EVD_HANDLE evd, DAT_PSP_FLAGS flags, const DAT_PSP_HANDLE* handle,
+                        Psp*& psp);
   Status listen_anywhere();
 };
 
@@ -66,11 +67,11 @@ class Rsp : public ServicePoint {
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_RSP;
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_RSP};
 
-  Rsp(Ia& ia, Evd& evd, Endpoint* endpoint) : ServicePoint(ia, kType, evd, endpoint == nullptr) {
+  Rsp(Adapter& adapter, Evd& evd, Endpoint* endpoint) : ServicePoint(adapter, kType, evd, endpoint == nullptr) {
     reserved_ = endpoint;
   }
 
-  static Status create(Ia& ia, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE endpoint, DAT_EVD_HANDLE evd,
+  static Status create(Adapter& adapter, DAT_CONN_QUAL qualifier, DAT_EP_HANDLE endpoint, DAT_EVD_HANDLE evd,
                        DAT_RSP_HANDLE* handle);
   Status query(DAT_RSP_PARAM_MASK mask, DAT_RSP_PARAM* result);
 };
@@ -81,10 +82,10 @@ class Csp : public ServicePoint {
   static constexpr DAT_HANDLE_TYPE kType = DAT_HANDLE_TYPE_CSP;
   static constexpr Status kInvalid{DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_CSP};
 
-  Csp(Ia& ia, Evd& evd, const DAT_COMM& communicator)
-      : ServicePoint(ia, kType, evd, false), communicator_(communicator) {}
+  Csp(Adapter& adapter, Evd& evd, const DAT_COMM& communicator)
+      : ServicePoint(adapter, kType, evd, false), communicator_(communicator) {}
 
-  static Status create(Ia& ia, DAT_COMM* communicator, DAT_IA_ADDRESS_PTR address, DAT_EVD_HANDLE evd,
+  static Status create(Adapter& adapter, DAT_COMM* communicator, DAT_IA_ADDRESS_PTR address, DAT_EVD_HANDLE evd,
                        DAT_CSP_HANDLE* handle);
   Status query(DAT_CSP_PARAM_MASK mask, DAT_CSP_PARAM* result);
 

@@ -32,34 +32,44 @@ class CmaLink : public Link, public os::ListNode<> {
   void adopt(const rdma_cm_event& request);
   Status accept(QueuePair& pair, PrivateData data);
   void reject(PrivateData data);
-  // Destroys the link, at once or when the peer has confirmed a disconnect.
+  [[nodiscard]] bool disconnect();
+  // Destroys the link, once the peer has confirmed a disconnect if there is one.
   void close();
   void on_event(const rdma_cm_event& event);
 
  private:
-  enum class Phase { resolving, requested, offered, accepted, established, closing, over };
+  enum class Phase { resolving, requested, offered, accepted, established, disconnecting, closing, over, destroying };
 
   void resolve_address();
   void resolve_route();
   void send_request();
+  void call_connect();
+  void on_connect_returned();
   void on_reply(const rdma_conn_param& reply);
   void on_reject(const rdma_cm_event& event);
   Status ready_pair(std::uint8_t reads_in, std::uint8_t reads_out);
   void establish(PrivateData data);
-  void give_up(const char* step, int error);
-  void report_unreachable() { finish(LinkChange::unreachable); }
-  void finish(LinkChange change, PrivateData data = {});
+  void give_up(const char* cause, int error);
+  void report_failure();
+  void finish(LinkChange change, PrivateData data = {}, const char* cause = nullptr, int error = 0);
+  void destroy();
+  void destroy_id();
+  void on_id_destroyed();
 
   CmaDevice& device_;
   rdma_cm_id* id_ = nullptr;
   QueuePair* pair_ = nullptr;
   Phase phase_ = Phase::over;
   bool owes_disconnect_ = false;
+  bool connecting_ = false;  // A worker has rdma_connect to call, or is in it.
+  const char* cause_ = nullptr;
+  int error_ = 0;
   int tries_left_ = 0;
   os::Address target_;
   rdma_conn_param terms_{};  // What is asked for, or what the peer asked for.
   std::byte data_[kConnectData];
   Timer failure_;
+  Job job_;
 };
 
 struct Listener {
@@ -79,7 +89,9 @@ struct CmaDevice : Device {
   Status open(const char* parameters, Capabilities& capabilities);
   Status create_id(void* owner, rdma_cm_id*& id);
   bool owns(const rdma_cm_id& id) const;
+  bool is_iwarp() const { return context->device->transport_type == IBV_TRANSPORT_IWARP; }
 
+  Workers& workers;
   const Patience for_addresses;
   const Patience for_routes;
   const std::optional<std::uint8_t> type_of_service;

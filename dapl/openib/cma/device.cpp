@@ -20,6 +20,7 @@ std::uint16_t port_of(const Service& service) {
 
 CmaDevice::CmaDevice(const Opening& opening)
     : Device(opening),
+      workers(opening.workers),
       for_addresses{setting<int>("DAPL_CM_ARP_TIMEOUT_MS", 1, INT_MAX).value_or(4000),
                     setting<int>("DAPL_CM_ARP_RETRY_COUNT", 0, INT_MAX).value_or(15)},
       for_routes{setting<int>("DAPL_CM_ROUTE_TIMEOUT_MS", 1, INT_MAX).value_or(4000),
@@ -31,7 +32,9 @@ CmaDevice::~CmaDevice() {
   events_.stop();
   for (CmaLink& link : closing_links) os::destroy(&link);
   if (anchor_ != nullptr) rdma_destroy_id(anchor_);
-  if (channel_ != nullptr) rdma_destroy_event_channel(channel_);
+  if (channel_ == nullptr) return;
+  os::close_in_children(channel_->fd, false);
+  rdma_destroy_event_channel(channel_);
 }
 
 Status CmaDevice::open(const char* parameters, Capabilities& capabilities) {
@@ -56,6 +59,8 @@ Status CmaDevice::open(const char* parameters, Capabilities& capabilities) {
     return kNoSuchAdapter;
   }
   if (channel_ == nullptr || !os::set_nonblocking(channel_->fd)) return cannot("open rdma_cm", errno);
+  // Connections last as long as anyone holds their channel.
+  os::close_in_children(channel_->fd, true);
   DAPPLE_TRY(create_id(nullptr, anchor_));
   const bool bound = rdma_bind_addr(anchor_, &address.any) == 0;
   if (!bound && errno != ENODEV && errno != EADDRNOTAVAIL) return cannot("bind its address", errno);
@@ -93,15 +98,18 @@ void CmaDevice::on_event(rdma_cm_event* borrowed) {
   if (terms.private_data == nullptr) terms.private_data_len = 0;
   if (terms.private_data_len != 0) std::memcpy(data, terms.private_data, terms.private_data_len);
   terms.private_data = data;
+  // After that a worker may be destroying the id. Its link stays for as long as we hold the control lock.
+  void* const owner = event.id->context;
+  const bool on_our_device = event.id->verbs == anchor_->verbs;
   rdma_ack_cm_event(borrowed);
 
   os::log(os::Topic::connections, "%s: %s, status %d", name, rdma_event_str(event.event), event.status);
   if (event.event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-    if (event.id->verbs == anchor_->verbs) lost();
+    if (on_our_device) lost();
   } else if (event.event == RDMA_CM_EVENT_CONNECT_REQUEST) {
     on_request(event);
   } else if (event.event != RDMA_CM_EVENT_ADDR_CHANGE && event.event != RDMA_CM_EVENT_TIMEWAIT_EXIT) {
-    static_cast<CmaLink*>(event.id->context)->on_event(event);
+    static_cast<CmaLink*>(owner)->on_event(event);
   }
 }
 

@@ -16,13 +16,16 @@ constexpr std::byte kRejectHeader[] = {std::byte{2}, std::byte{0}, std::byte{2},
 constexpr int kNoSuchService = 8;
 constexpr int kStaleConnection = 10;
 
+constexpr const char* kNoAddress = "its address cannot be resolved";
+constexpr const char* kNoRoute = "there is no path to it";
+
 PrivateData data_of(const rdma_conn_param& terms) {
   return {static_cast<const std::byte*>(terms.private_data), terms.private_data_len};
 }
 
 }  // namespace
 
-CmaLink::CmaLink(CmaDevice& device) : device_(device), failure_(Callback<>::to<&CmaLink::report_unreachable>(this)) {}
+CmaLink::CmaLink(CmaDevice& device) : device_(device), failure_(Callback<>::to<&CmaLink::report_failure>(this)) {}
 
 CmaLink::~CmaLink() {
   unlist();
@@ -58,24 +61,41 @@ Status CmaLink::dial(QueuePair& pair, const os::Address& target, PrivateData dat
 void CmaLink::resolve_address() {
   // The kernel picks the source of an IPv6 connection.
   sockaddr* source = target_.family() == AF_INET ? &device_.address.any : nullptr;
-  if (rdma_resolve_addr(id_, source, &target_.any, device_.for_addresses.timeout_ms) != 0) give_up("find", errno);
+  if (rdma_resolve_addr(id_, source, &target_.any, device_.for_addresses.timeout_ms) != 0) give_up(kNoAddress, errno);
 }
 
 void CmaLink::resolve_route() {
-  if (rdma_resolve_route(id_, device_.for_routes.timeout_ms) != 0) give_up("find a path to", errno);
+  if (rdma_resolve_route(id_, device_.for_routes.timeout_ms) != 0) give_up(kNoRoute, errno);
 }
 
+// On iWARP the call can wait for a TCP connection. Elsewhere it only queues a datagram.
 void CmaLink::send_request() {
   phase_ = Phase::requested;
-  if (rdma_connect(id_, &terms_) != 0) give_up("send a request to", errno);
+  job_.work = Callback<>::to<&CmaLink::call_connect>(this);
+  job_.done = Callback<>::to<&CmaLink::on_connect_returned>(this);
+  connecting_ = device_.is_iwarp() && device_.workers.start(job_);
+  if (connecting_) return;
+  call_connect();
+  on_connect_returned();
+}
+
+void CmaLink::call_connect() { error_ = rdma_connect(id_, &terms_) == 0 ? 0 : errno; }
+
+void CmaLink::on_connect_returned() {
+  connecting_ = false;
+  if (phase_ == Phase::destroying) return destroy();
+  if (error_ != 0 && phase_ == Phase::requested) give_up("the request cannot be sent", error_);
 }
 
 // The report waits for the event loop, since this may be inside connect().
-void CmaLink::give_up(const char* step, int error) {
-  os::log_error("%s: cannot %s %s: %s", device_.name, step, target_.text().chars, os::describe(error));
+void CmaLink::give_up(const char* cause, int error) {
+  cause_ = cause;
+  error_ = error;
   phase_ = Phase::over;
   failure_.start(device_.loop, 0);
 }
+
+void CmaLink::report_failure() { finish(LinkChange::unreachable, {}, cause_, error_); }
 
 void CmaLink::adopt(const rdma_cm_event& request) {
   id_ = request.id;
@@ -130,31 +150,68 @@ void CmaLink::reject(PrivateData data) {
   phase_ = Phase::over;
 }
 
+// Stopping an iWARP queue pair resets its TCP connection, which can lose data in flight, so the close comes first.
+bool CmaLink::disconnect() {
+  if (device_.is_iwarp() && phase_ == Phase::established && rdma_disconnect(id_) == 0) {
+    owes_disconnect_ = false;
+    phase_ = Phase::disconnecting;
+    return true;
+  }
+  report = {};
+  pair_ = nullptr;
+  failure_.stop();
+  if (connecting_ && job_.listed()) {
+    job_.unlist();
+    connecting_ = false;
+  }
+  if (phase_ == Phase::resolving) phase_ = Phase::over;
+  return false;
+}
+
 void CmaLink::close() {
   report = {};
+  failure_.stop();
   if (phase_ == Phase::offered) rdma_reject(id_, nullptr, 0);
   const bool disconnecting = owes_disconnect_ && rdma_disconnect(id_) == 0;
-  if (!disconnecting || phase_ != Phase::established) return os::destroy(this);
+  if (!disconnecting || phase_ != Phase::established) return destroy();
   // The kernel repeats a lost disconnect only while the id lives.
   phase_ = Phase::closing;
   device_.closing_links.push_back(*this);
 }
 
+// On iWARP an id cannot be destroyed until its connect has been answered, or has timed out.
+void CmaLink::destroy() {
+  unlist();
+  phase_ = Phase::destroying;
+  if (connecting_) return;
+  job_.work = Callback<>::to<&CmaLink::destroy_id>(this);
+  job_.done = Callback<>::to<&CmaLink::on_id_destroyed>(this);
+  if (!device_.workers.start(job_)) os::destroy(this);
+}
+
+void CmaLink::destroy_id() { rdma_destroy_id(id_); }
+
+void CmaLink::on_id_destroyed() {
+  id_ = nullptr;
+  os::destroy(this);
+}
+
 void CmaLink::on_event(const rdma_cm_event& event) {
-  if (phase_ == Phase::closing) return os::destroy(this);
-  if (phase_ == Phase::over) return;
+  if (phase_ == Phase::closing) return destroy();
+  if (phase_ == Phase::disconnecting) return finish(LinkChange::closed);
+  if (phase_ == Phase::over || phase_ == Phase::destroying) return;
   const bool may_retry = event.status == -ETIMEDOUT && tries_left_-- > 0;
   switch (event.event) {
     case RDMA_CM_EVENT_ADDR_RESOLVED:
-      if (!device_.owns(*id_)) return give_up("use its own port to reach", ENETUNREACH);
+      if (!device_.owns(*id_)) return give_up("the way to it is not through this adapter's port", ENETUNREACH);
       tries_left_ = device_.for_routes.tries;
       return resolve_route();
     case RDMA_CM_EVENT_ADDR_ERROR:
-      return may_retry ? resolve_address() : give_up("find", -event.status);
+      return may_retry ? resolve_address() : give_up(kNoAddress, -event.status);
     case RDMA_CM_EVENT_ROUTE_RESOLVED:
       return send_request();
     case RDMA_CM_EVENT_ROUTE_ERROR:
-      return may_retry ? resolve_route() : give_up("find a path to", -event.status);
+      return may_retry ? resolve_route() : give_up(kNoRoute, -event.status);
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
       return on_reply(event.param.conn);
     // Only iWARP brings the active side here, with its queue pair ready.
@@ -167,15 +224,17 @@ void CmaLink::on_event(const rdma_cm_event& event) {
       return finish(phase_ == Phase::established ? LinkChange::closed : LinkChange::refused);
     default:
       if (phase_ == Phase::established) return finish(LinkChange::broken);
-      return finish(phase_ == Phase::requested ? LinkChange::unreachable : LinkChange::refused);
+      return finish(phase_ == Phase::requested ? LinkChange::unreachable : LinkChange::refused, {},
+                    event.event == RDMA_CM_EVENT_UNREACHABLE ? "the other side did not answer" : "rdma_cm could not set the connection up", std::max(-event.status, 0));
   }
 }
 
 void CmaLink::on_reply(const rdma_conn_param& reply) {
+  if (pair_ == nullptr) return finish(LinkChange::refused);
   const bool ready = ready_pair(std::min(reply.responder_resources, device_.most_reads_in),
                                 std::min(reply.initiator_depth, device_.most_reads_out))
                          .ok();
-  if (!ready || rdma_establish(id_) != 0) return finish(LinkChange::refused);
+  if (!ready || rdma_establish(id_) != 0) return finish(LinkChange::refused, {}, "it was accepted, but the queue pair could not be made ready");
   establish(data_of(reply));
 }
 
@@ -198,9 +257,9 @@ void CmaLink::establish(PrivateData data) {
   report({.change = LinkChange::established, .data = data, .local_port = be16toh(rdma_get_src_port(id_))});
 }
 
-void CmaLink::finish(LinkChange change, PrivateData data) {
+void CmaLink::finish(LinkChange change, PrivateData data, const char* cause, int error) {
   phase_ = Phase::over;
-  report({.change = change, .data = data, .out_of_band = true});
+  report({.change = change, .data = data, .out_of_band = true, .cause = cause, .error = error});
 }
 
 Status connect(Device& device, QueuePair& pair, const Service& service, PrivateData data, Link*& link) {
@@ -210,6 +269,8 @@ Status connect(Device& device, QueuePair& pair, const Service& service, PrivateD
 Status accept(Link& link, QueuePair& pair, PrivateData data) { return static_cast<CmaLink&>(link).accept(pair, data); }
 
 void reject(Link& link, PrivateData data) { static_cast<CmaLink&>(link).reject(data); }
+
+bool disconnect(Link& link) { return static_cast<CmaLink&>(link).disconnect(); }
 
 void close(Link* link) { static_cast<CmaLink*>(link)->close(); }
 

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "dapl/openib/scm/listener.hpp"
 #include "dapl/openib/scm/path.hpp"
 #include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
@@ -30,12 +29,9 @@ os::Socket open_socket(int family) {
 ScmLink::ScmLink(ScmDevice& device)
     : device_(device),
       watch_(Callback<std::uint32_t>::to<&ScmLink::on_ready>(this)),
-      timer_(Callback<>::to<&ScmLink::on_timer>(this)) {}
+      timer_(Callback<>::to<&ScmLink::report_connect_error>(this)) {}
 
-ScmLink::~ScmLink() {
-  leave_listener();
-  unlist();
-}
+ScmLink::~ScmLink() { unlist(); }
 
 Status ScmLink::dial(QueuePair& pair, const os::Address& target, PrivateData data) {
   socket_ = open_socket(target.family());
@@ -78,29 +74,21 @@ void ScmLink::send_request() {
 
 void ScmLink::fail_to_connect(int error) {
   if (error == ECONNREFUSED || error == ECONNRESET || error == EPIPE) return finish(LinkChange::absent);
-  os::log_error("%s: cannot reach %s: %s", device_.name, peer_.text().chars, os::describe(error));
-  finish(LinkChange::unreachable);
+  finish(LinkChange::unreachable, {}, "it cannot be reached", error);
 }
 
-void ScmLink::greet(Listener& listener, os::Socket socket, const os::Address& peer) {
-  listener_ = &listener;
-  listener.enlist(*this);
+void ScmLink::greet(ListeningSocket& listener, os::Socket socket, const os::Address& peer, Callback<const Arrival&> arrived) {
+  listener.enlist(handshake_);
+  arrived_ = arrived;
   socket_ = std::move(socket);
   peer_ = peer;
   phase_ = Phase::greeting;
-  if (watch_.start(device_.loop, socket_.get(), EPOLLIN).failed()) return os::destroy(this);
-  timer_.start(device_.loop, device_.handshake_time);
+  if (watch_.start(device_.loop, socket_.get(), EPOLLIN).failed()) return drop(nullptr);
   read_request();
 }
 
-void ScmLink::leave_listener() {
-  if (listener_ != nullptr) std::exchange(listener_, nullptr)->delist(*this);
-}
-
-void ScmLink::on_timer() {
-  if (phase_ == Phase::connecting) return fail_to_connect(error_);
-  os::log(os::Topic::warning, "%s: dropped a connection from %s that sent no request", device_.name,
-          peer_.text().chars);
+void ScmLink::drop(const char* why) {
+  if (why != nullptr) os::log(os::Topic::warning, "%s: dropped a connection from %s: %s", device_.name, peer_.text().chars, why);
   os::destroy(this);
 }
 
@@ -121,11 +109,18 @@ void ScmLink::on_ready(std::uint32_t /*events*/) {
       return read_ready();
     // In the other phases the peer has nothing to say but goodbye.
     case Phase::established:
-      hear_peers_other_links();
-      return finish(LinkChange::closed);
+      return read_goodbye();
     default:
       return finish(LinkChange::refused);
   }
+}
+
+void ScmLink::read_goodbye() {
+  // The socket may have been ready for its confirmation, which hear_peers_other_links() has read since.
+  char first = 0;
+  if (recv(socket_.get(), &first, sizeof first, MSG_PEEK) < 0 && errno == EAGAIN) return;
+  hear_peers_other_links();
+  finish(LinkChange::closed);
 }
 
 // Confirmations that have arrived from the same host are reported before its goodbye, an order that epoll does not
@@ -157,20 +152,15 @@ bool ScmLink::send(const wire::Message& message, std::uint16_t peer_version) {
 void ScmLink::read_request() {
   const Progress progress = read(opening_);
   if (progress == Progress::more) return;
-  if (progress == Progress::invalid) {
-    os::log(os::Topic::warning, "%s: dropped a connection from %s that sent no valid request", device_.name,
-            peer_.text().chars);
-    return os::destroy(this);
-  }
-  timer_.stop();
+  if (progress == Progress::invalid) return drop("it sent no valid request");
+  handshake_.on_request_read();
   phase_ = Phase::offered;
-  const Callback<const Arrival&> arrived = listener_->arrived();
-  leave_listener();
   const wire::Message request = opening_.message();
-  arrived({this, request.sender.value_or(peer_), request.data, request.datagram});
+  arrived_({this, request.sender.value_or(peer_), request.data, request.datagram});
 }
 
 Status ScmLink::accept(QueuePair& pair, PrivateData data) {
+  handshake_.on_answered();
   pair_ = &pair;
   const wire::Message request = opening_.message();
   const Path path(device_, request);
@@ -196,15 +186,17 @@ void ScmLink::read_answer() {
   const Progress progress = read(opening_);
   if (progress == Progress::more) return;
   // A listener that is overwhelmed, or closing, drops a connection without a word.
-  if (progress == Progress::invalid) return finish(opening_.untouched() ? LinkChange::absent : LinkChange::refused);
+  if (progress == Progress::invalid && opening_.untouched()) return finish(LinkChange::absent, {}, "the other side closed the connection without an answer");
+  if (progress == Progress::invalid) return finish(LinkChange::refused, {}, "what listens there is not a socket CM provider");
   const wire::Message answer = opening_.message();
   if (answer.op == wire::Op::reject) return finish(LinkChange::rejected, answer.data);
   wire::Message ready;
   ready.version = answer.version;
   ready.op = wire::Op::ready;
-  const bool usable = answer.op == wire::Op::reply && answer.datagram == pair_->datagram() &&
+  if (answer.op != wire::Op::reply) return finish(LinkChange::refused);
+  const bool usable = answer.datagram == pair_->datagram() &&
                       (answer.datagram || Path(device_, answer).connect(*pair_).ok());
-  if (!usable || !send(ready, answer.version)) return finish(LinkChange::refused);
+  if (!usable || !send(ready, answer.version)) return finish(LinkChange::refused, {}, "it was accepted, but could not be completed");
   establish(answer, answer.data);
 }
 
@@ -224,11 +216,17 @@ void ScmLink::establish(const wire::Message& peer, PrivateData data) {
   report({LinkChange::established, data, local_port_, route, peer.queue_pair});
 }
 
-void ScmLink::finish(LinkChange change, PrivateData data) {
+void ScmLink::finish(LinkChange change, PrivateData data, const char* cause, int error) {
   phase_ = Phase::over;
   unlist();
   watch_.stop();
-  report({.change = change, .data = data, .out_of_band = true});
+  report({.change = change, .data = data, .out_of_band = true, .cause = cause, .error = error});
+}
+
+void ScmLink::fall_silent() {
+  unlist();
+  watch_.stop();
+  timer_.stop();
 }
 
 void ScmLink::take_leave() {
@@ -245,6 +243,11 @@ Status connect(Device& device, QueuePair& pair, const Service& service, PrivateD
 Status accept(Link& link, QueuePair& pair, PrivateData data) { return static_cast<ScmLink&>(link).accept(pair, data); }
 
 void reject(Link& link, PrivateData data) { static_cast<ScmLink&>(link).decline(wire::Op::reject, data); }
+
+bool disconnect(Link& link) {
+  static_cast<ScmLink&>(link).fall_silent();
+  return false;
+}
 
 void close(Link* link) {
   static_cast<ScmLink*>(link)->take_leave();

@@ -8,15 +8,15 @@
 #include "dapl/transport/connector.hpp"
 #include "dat/os/base/descriptor.hpp"
 #include "dat/os/base/list.hpp"
+#include "dapl/transport/listening_socket.hpp"
 
 namespace dapple::transport {
 
 // A non-blocking TCP socket, with TCP_NODELAY. On failure errno says why.
 os::Socket open_socket(int family);
 
-// One TCP connection, which carries the handshake and then stays open to tell of the peer's end. Until its request has
-// been read, an incoming one is listed with its listener, and from its acceptance until it is confirmed, with the
-// device.
+// One TCP connection, which carries the handshake and then stays open to tell of the peer's end. An incoming one is
+// listed with the device from its acceptance until it is confirmed.
 class ScmLink : public Link, public os::ListNode<> {
  public:
   explicit ScmLink(ScmDevice& device);
@@ -24,9 +24,10 @@ class ScmLink : public Link, public os::ListNode<> {
 
   Status dial(QueuePair& pair, const os::Address& target, PrivateData data);
   // It may be offered to the core, or destroy itself, before this returns.
-  void greet(Listener& listener, os::Socket socket, const os::Address& peer);
+  void greet(ListeningSocket& listener, os::Socket socket, const os::Address& peer, Callback<const Arrival&> arrived);
   Status accept(QueuePair& pair, PrivateData data);
   void decline(wire::Op op, PrivateData data);
+  void fall_silent();
   // Sends the last word that the phase calls for.
   void take_leave();
 
@@ -34,7 +35,9 @@ class ScmLink : public Link, public os::ListNode<> {
   enum class Phase { connecting, requested, greeting, offered, accepted, established, over };
 
   void on_ready(std::uint32_t events);
-  void on_timer();
+  void report_connect_error() { fail_to_connect(error_); }
+  void drop(const char* why);
+  void read_goodbye();
   void send_request();
   void read_request();
   void read_answer();
@@ -44,11 +47,11 @@ class ScmLink : public Link, public os::ListNode<> {
   bool send(const wire::Message& message, std::uint16_t peer_version);
   void fail_to_connect(int error);
   void establish(const wire::Message& peer, PrivateData data);
-  void finish(LinkChange change, PrivateData data = {});
-  void leave_listener();
+  void finish(LinkChange change, PrivateData data = {}, const char* cause = nullptr, int error = 0);
 
   ScmDevice& device_;
-  Listener* listener_ = nullptr;
+  Callback<const Arrival&> arrived_;
+  Handshake handshake_{Callback<const char*>::to<&ScmLink::drop>(this)};
   QueuePair* pair_ = nullptr;
   Phase phase_ = Phase::over;
   int error_ = 0;

@@ -1,56 +1,31 @@
-#include "dapl/openib/scm/listener.hpp"
-
 #include <cerrno>
 
+#include "dapl/openib/scm/link.hpp"
+#include "dapl/transport/listening_socket.hpp"
 #include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
-namespace {
 
-constexpr int kMostHandshakes = 1024;
+struct Listener {
+ public:
+  Listener(ScmDevice& device, Callback<const Arrival&> arrived) : device_(device), arrived_(arrived) {}
 
-}  // namespace
-
-Listener::Listener(ScmDevice& device, Callback<const Arrival&> arrived)
-    : device_(device),
-      arrived_(arrived),
-      socket_(device.name, device.loop, Callback<>::to<&Listener::take_connection>(this)) {}
-
-Listener::~Listener() {
-  for (ScmLink& link : handshakes_) os::destroy(&link);
-}
-
-Status Listener::open(const os::Address& local) {
-  os::Socket socket = open_socket(local.family());
-  if (!socket.is_open()) return device_.cannot("listen", errno);
-  return socket_.listen(std::move(socket), local.any, local.size());
-}
-
-void Listener::enlist(ScmLink& link) {
-  if (handshake_count_ == kMostHandshakes) os::destroy(handshakes_.front());
-  handshakes_.push_back(link);
-  ++handshake_count_;
-}
-
-void Listener::delist(ScmLink& link) {
-  link.unlist();
-  --handshake_count_;
-}
-
-void Listener::take_connection() {
-  os::Owned<ScmLink> link = os::Make<ScmLink>{}(device_);
-  if (link == nullptr) return on_shortage(ENOMEM);
-  os::Address peer;
-  os::Socket socket = socket_.take(&peer);
-  if (!socket.is_open()) {
-    if (ListeningSocket::is_shortage(errno)) on_shortage(errno);
-    return;
+  Status open(const os::Address& local) {
+    os::Socket socket = open_socket(local.family());
+    if (!socket.is_open()) return device_.cannot("listen", errno);
+    return socket_.listen(std::move(socket), local.any, local.size());
   }
-  // The core may close this listener in there.
-  link.release()->greet(*this, std::move(socket), peer);
-}
 
-void Listener::on_shortage(int error) { handshakes_.empty() ? socket_.pause(error) : os::destroy(handshakes_.front()); }
+ private:
+  void on_taken(os::Socket& socket, const os::Address& peer) {
+    // The core may close this listener in there.
+    if (ScmLink* link = os::Make<ScmLink>{}(device_).release()) link->greet(socket_, std::move(socket), peer, arrived_);
+  }
+
+  ScmDevice& device_;
+  const Callback<const Arrival&> arrived_;
+  ListeningSocket socket_{device_.name, device_.loop, device_.handshake_time, ListeningSocket::Taken::to<&Listener::on_taken>(this)};
+};
 
 Status listen(Device& device, const Service& service, Callback<const Arrival&> arrived, Listener*& listener) {
   const std::uint16_t port = port_of(service);

@@ -19,12 +19,18 @@ void Channel::exchange(Attachment& attachment) {
   replies_out.attach(*memory, kReplyLane, attached_.role);
   requests_in.attach(*memory, kRequestLane, other);
   replies_in.attach(*memory, kReplyLane, other);
+  ours_->attention.takes_copies.store(attached_.observable ? 1 : 0);
+}
+
+void Channel::allow_direct(bool allowed) {
+  direct_ = allowed && sizeof(iovec) == sizeof(Access::words) && attached_.directory->thread() != 0 &&
+            theirs_->attention.takes_copies.load() != 0;
 }
 
 void Channel::announce() const {
-  const std::uint32_t bit = attached_.peer.pair % kBoardBits;
-  attached_.directory->board().words[bit / 64].fetch_or(std::uint64_t{1} << (bit % 64));
-  if (attached_.directory->bulletin().wants_doorbell.load() != 0) ring();
+  const std::uint32_t pair = attached_.peer.pair;
+  attached_.directory->inbox().news.word_of(pair).fetch_or(PairSet::bit_of(pair));
+  if (attached_.directory->published().wants_doorbell.load() != 0) ring();
 }
 
 // A failure needs no answer: a full socket will wake the peer anyway, and the link notices a closed one.

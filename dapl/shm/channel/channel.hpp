@@ -23,6 +23,7 @@ struct Attachment {
   Role role = kActive;
   Identity peer{};
   pid_t pid = 0;  // Zero if the peer has no number in our namespace.
+  bool observable = false;
   int socket = -1;
 };
 
@@ -51,7 +52,8 @@ class Channel {
 
   // Swaps, so that the caller is left with what was attached before.
   void exchange(Attachment& attachment);
-  void allow_direct(bool allowed) { direct_ = allowed && sizeof(iovec) == sizeof(Access::words) && attached_.pid != 0; }
+  // Once both sides have attached.
+  void allow_direct(bool allowed);
 
   Side& ours() const { return *ours_; }
   Side& theirs() const { return *theirs_; }
@@ -83,6 +85,7 @@ class Channel {
   Copied copy(const DirectCopy& copy);
   // The key is dead, or our verdict is out. On return the peer is not copying with it, and will not begin to.
   void await_copy(std::uint32_t key) const;
+  bool peer_is_copying() const { return theirs_->access.mark.load() != 0; }
 
   LaneReader requests_in;
   LaneReader replies_in;

@@ -1,8 +1,9 @@
 // Copying straight between two processes, and making sure that such a copy is over.
 //
-// The copier marks the key as in use and then checks it. The owner kills the key and then looks for the mark. So either
-// the copier sees a dead key, or the owner sees the mark. The owner then empties the range that the kernel is about to
-// read, and has to wait only for a copy that is inside the kernel already, which no signal can suspend.
+// The copier marks the key as in use, puts its pair among the owner's copiers, and then checks the key. The owner kills
+// the key and then looks for the mark in each of those pairs. So either the copier sees a dead key,
+// or the owner sees the mark. The owner then empties the range that the kernel is about to read, and has to wait only
+// for a copy that is inside the kernel already, which no signal can suspend.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ namespace {
 
 constexpr int kSpins = 200;
 constexpr os::Microseconds kNap = 100;
-// One copy takes well under a millisecond. This is for a peer that leaves its mark on purpose, or that we cannot see.
+// One copy takes well under a millisecond. This is for a peer that has left a false mark.
 constexpr os::Microseconds kLongestCopy = 5 * os::kSecond;
 
 constexpr std::uint64_t mark_of(std::uint32_t key) { return std::uint64_t{~key} << 32 | key; }
@@ -35,6 +36,9 @@ Copied Channel::copy(const DirectCopy& copy) {
     access.words[0] = copy.remote.virtual_address + copy.offset;
     __atomic_store_n(&range_length(access), copy.size, __ATOMIC_RELAXED);
     access.mark.store(mark_of(copy.remote.lmr_context));
+    std::atomic<std::uint64_t>& copiers = attached_.directory->inbox().copiers.word_of(attached_.peer.pair);
+    if (const std::uint64_t bit = PairSet::bit_of(attached_.peer.pair); (copiers.load() & bit) == 0)
+      copiers.fetch_or(bit);
     Copied result = Copied::peer_halted;
     if (peer_verdict() == Outcome::success) {
       result = peer_allows(copy) ? call_kernel(copy) : Copied::bad_key;
@@ -47,9 +51,8 @@ Copied Channel::copy(const DirectCopy& copy) {
 }
 
 bool Channel::peer_allows(const DirectCopy& copy) const {
-  const Grant& published = attached_.directory->bulletin().grants[index_of(copy.remote.lmr_context)];
-  return __atomic_load_n(&published.key, __ATOMIC_SEQ_CST) == copy.remote.lmr_context &&
-         allows(snapshot<Grant>(&published), attached_.peer, copy.remote, copy.rights);
+  const std::optional<Grant> grant = attached_.directory->find(copy.remote.lmr_context);
+  return grant && allows(*grant, attached_.peer, copy.remote, copy.rights);
 }
 
 Copied Channel::call_kernel(const DirectCopy& copy) {
@@ -68,7 +71,7 @@ Copied Channel::call_kernel(const DirectCopy& copy) {
     }
   }
   const long call = copy.direction == DirectCopy::kToPeer ? SYS_process_vm_writev : SYS_process_vm_readv;
-  const long copied = syscall(call, attached_.pid, pieces, count, &ours_->access.range, 1UL, 0UL);
+  const long copied = syscall(call, attached_.directory->thread(), pieces, count, &ours_->access.range, 1UL, 0UL);
   if (copied == static_cast<long>(copy.size)) return Copied::done;
   if (copied >= 0 || errno == EFAULT) return Copied::bad_key;
   os::log(os::Topic::connections, "no direct copies with process %d (%s): using shared memory", attached_.pid,

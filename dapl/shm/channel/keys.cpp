@@ -1,44 +1,79 @@
 #include "dapl/shm/channel/keys.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace dapple::transport {
 
-Status KeyTable::take_index(std::uint32_t& index) {
-  if (first_free_ != 0) {
-    index = std::exchange(first_free_, entries_[first_free_].next_free);
-    return kOk;
+Status KeyTable::start(Published& published, std::uint32_t most_slots) {
+  if (!slots_.resize(kFewestSlots)) return kNoMemory;
+  published_ = &published;
+  most_slots_ = most_slots;
+  published.key_mask = mask_ = kFewestSlots - 1;
+  return kOk;
+}
+
+Status KeyTable::grant(Grant& grant) {
+  if (taken_ == most_keys(mask_ + 1)) DAPPLE_TRY(grow());
+  for (;;) {
+    last_key_ = (last_key_ + 1) & largest_key_;
+    if (last_key_ == 0) continue;
+    Grant& slot = slots_[last_key_ & mask_];
+    if (slot.key == 0) break;
+    if (slot.key == last_key_ && slot.length == 0) {
+      slot = {};
+      --taken_;
+    }
   }
-  index = std::max(static_cast<std::uint32_t>(entries_.size()), 1U);
-  if (index == kGrants) return {DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY_REGION};
-  return entries_.resize(index + 1) ? kOk : kNoMemory;
+  grant.key = last_key_;
+  slots_[last_key_ & mask_] = grant;
+  ++taken_;
+  publish(last_key_ & mask_);
+  return kOk;
 }
 
-void KeyTable::return_index(std::uint32_t index) { entries_[index].next_free = std::exchange(first_free_, index); }
-
-std::uint32_t KeyTable::grant(std::uint32_t index, Grant grant) {
-  Entry& entry = entries_[index];
-  grant.key = index << kGenerationBits | (++entry.generation & ((1U << kGenerationBits) - 1));
-  entry.grant = grant;
-  std::memcpy(&published_[index], &grant, offsetof(Grant, key));
-  __atomic_store_n(&published_[index].key, grant.key, __ATOMIC_RELEASE);
-  return grant.key;
-}
-
-std::uint32_t KeyTable::kill(std::uint32_t index) {
-  __atomic_store_n(&published_[index].key, 0, __ATOMIC_SEQ_CST);
-  return std::exchange(entries_[index].grant, {}).key;
+void KeyTable::kill(std::uint32_t key) {
+  unpublish(key & mask_);
+  Grant& slot = slots_[key & mask_];
+  slot = {};
+  const bool count_is_near = ((key - last_key_ - 1) & largest_key_) <= largest_key_ / 16;
+  if (count_is_near) {
+    slot.key = key;
+  } else {
+    --taken_;
+  }
 }
 
 bool KeyTable::invalidate(Identity user, std::uint32_t key) {
-  const std::uint32_t index = index_of(key);
-  if (index >= entries_.size() || entries_[index].grant.key != key || entries_[index].grant.pair != user.pair) {
-    return false;
-  }
-  kill(index);
+  Grant& slot = slots_[key & mask_];
+  if (slot.key != key || slot.pair != user.pair) return false;
+  unpublish(key & mask_);
+  // No domain or pair has the number zero.
+  slot.domain = slot.pair = 0;
   return true;
 }
+
+// A peer finds a key that moves under the old mask until it can see the new one.
+Status KeyTable::grow() {
+  const std::uint32_t half = mask_ + 1;
+  if (half == most_slots_) return {DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY_REGION};
+  if (!slots_.resize(2 * half)) return kNoMemory;
+  for (std::uint32_t slot = 0; slot < half; ++slot) {
+    if ((slots_[slot].key & half) == 0) continue;
+    slots_[slot + half] = std::exchange(slots_[slot], {});
+    publish(slot + half);
+  }
+  published_->key_mask = mask_ = 2 * half - 1;
+  for (std::uint32_t slot = 0; slot < half; ++slot) {
+    if (slots_[slot + half].key != 0) unpublish(slot);
+  }
+  return kOk;
+}
+
+void KeyTable::publish(std::uint32_t slot) {
+  std::memcpy(&published_->grants[slot], &slots_[slot], offsetof(Grant, key));
+  __atomic_store_n(&published_->grants[slot].key, slots_[slot].key, __ATOMIC_RELEASE);
+}
+
+void KeyTable::unpublish(std::uint32_t slot) { __atomic_store_n(&published_->grants[slot].key, 0, __ATOMIC_SEQ_CST); }
 
 }  // namespace dapple::transport

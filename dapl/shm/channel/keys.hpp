@@ -1,5 +1,9 @@
 // An adapter's keys. Each is kept twice: privately for our own checks, and in the directory for peers that copy
 // directly. Needs the engine's lock.
+//
+// Keys are counted up, and a number whose slot is taken is skipped. The table is at most half full, so half of all
+// numbers at least become keys. A key that dies just before the count comes round to it keeps its slot until the count
+// has passed. So a dead key stays dead for 2^27 grants or more.
 #pragma once
 
 #include <atomic>
@@ -17,8 +21,6 @@ inline constexpr std::uint32_t kRemoteRead = DAT_MEM_PRIV_REMOTE_READ_FLAG;
 inline constexpr std::uint32_t kRemoteWrite = DAT_MEM_PRIV_REMOTE_WRITE_FLAG;
 inline constexpr std::uint32_t kRemoteAtomic = DAT_MEM_PRIV_EXTENSION_BASE;
 
-constexpr std::uint32_t index_of(std::uint32_t key) { return key >> kGenerationBits; }
-
 // Whether the pair `user` may use `range` with all of `rights`.
 inline bool allows(const Grant& grant, Identity user, const DAT_LMR_TRIPLET& range, std::uint32_t rights) {
   const std::uint64_t offset = range.virtual_address - grant.address;
@@ -29,22 +31,24 @@ inline bool allows(const Grant& grant, Identity user, const DAT_LMR_TRIPLET& ran
 
 class KeyTable {
  public:
-  void publish_in(Bulletin& bulletin) { published_ = bulletin.grants; }
+  static constexpr std::uint32_t kFewestSlots = 64;
 
-  // An index has no key until grant().
-  Status take_index(std::uint32_t& index);
-  void return_index(std::uint32_t index);
+  // `largest_key` is one less than a power of two. Tests make it small, to see the count come round.
+  explicit KeyTable(std::uint32_t largest_key = UINT32_MAX) : largest_key_(largest_key) {}
 
-  // Fills in the key, which differs from the index's earlier ones, and returns it.
-  std::uint32_t grant(std::uint32_t index, Grant grant);
-  // Returns the key that the index had, or zero.
-  std::uint32_t kill(std::uint32_t index);
+  // `published` has room for `most_slots`, a power of two.
+  Status start(Published& published, std::uint32_t most_slots);
+  static constexpr std::uint32_t most_keys(std::uint32_t slots) { return slots / 2; }
+
+  // Gives `grant`, whose length is not zero, a new key.
+  Status grant(Grant& grant);
+  // Once for each key, whether or not it has been invalidated.
+  void kill(std::uint32_t key);
   // Kills a window's key on behalf of the one peer that it serves. Returns false for any other key.
   bool invalidate(Identity user, std::uint32_t key);
 
   bool allow(Identity user, const DAT_LMR_TRIPLET& range, std::uint32_t rights) const {
-    const std::uint32_t index = index_of(range.lmr_context);
-    return index < entries_.size() && allows(entries_[index].grant, user, range, rights);
+    return allows(slots_[range.lmr_context & mask_], user, range, rights);
   }
 
   // Looks at the segments that hold the first `length` bytes.
@@ -57,15 +61,17 @@ class KeyTable {
   }
 
  private:
-  struct Entry {
-    Grant grant;
-    std::uint32_t generation;
-    std::uint32_t next_free;
-  };
+  Status grow();
+  void publish(std::uint32_t slot);
+  void unpublish(std::uint32_t slot);
 
-  os::Array<Entry> entries_;  // Index zero is never given out.
-  std::uint32_t first_free_ = 0;
-  Grant* published_ = nullptr;
+  os::Array<Grant> slots_;  // One with a key and no length only keeps that key from being given out.
+  std::uint32_t mask_ = 0;
+  std::uint32_t taken_ = 0;
+  std::uint32_t last_key_ = 0;
+  const std::uint32_t largest_key_;
+  std::uint32_t most_slots_ = 0;
+  Published* published_ = nullptr;
 };
 
 }  // namespace dapple::transport

@@ -1,17 +1,18 @@
 #include "dapl/shm/channel/peer.hpp"
 
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
+#include "dapl/shm/channel/copy.hpp"
 #include "dapl/transport/shortage.hpp"
 #include "dat/os/heap/heap.hpp"
 #include "dat/os/host/directory.hpp"
@@ -29,8 +30,13 @@ Status PeerDirectory::open(os::List<PeerDirectory>& known, int memory, Reference
   if (found == nullptr) {
     os::Owned<PeerDirectory> made = os::Make<PeerDirectory>{}();
     if (made == nullptr) return kNoMemory;
-    DAPPLE_TRY(made->board_.map(memory, 0, sizeof(Board), PROT_READ | PROT_WRITE));
-    DAPPLE_TRY(made->bulletin_.map(memory, offsetof(Directory, bulletin), sizeof(Bulletin), PROT_READ));
+    // Memory that holds no slot is too small for one, and so is refused.
+    made->key_slots_ = std::max(key_slots_in(static_cast<std::uint64_t>(file.st_size)), 1U);
+    DAPPLE_TRY(made->inbox_.map(memory, 0, sizeof(Inbox), PROT_READ | PROT_WRITE));
+    DAPPLE_TRY(made->published_.map(memory, offsetof(Directory, published),
+                                    directory_size(made->key_slots_) - offsetof(Directory, published), PROT_READ));
+    if (f_owner_ex owner{}; fcntl(memory, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID)
+      made->thread_ = owner.pid;
     made->inode_ = file.st_ino;
     found = made.release();
     known.push_back(*found);
@@ -46,48 +52,35 @@ void PeerDirectory::Release::operator()(PeerDirectory* directory) const {
   os::destroy(directory);
 }
 
-Status DeathWatch::start(EventLoop& loop, os::List<PeerProcess>& known, pid_t pid, const os::Socket& socket) {
-  // A process in a namespace that we cannot see into has no number here.
-  if (pid == 0 || pid == os::process_id()) return kOk;
-  for (PeerProcess& candidate : known) {
-    if (candidate.pid_ == pid) process_ = &candidate;
+std::optional<Grant> PeerDirectory::find(std::uint32_t key) const {
+  // The key moves if the table grows meanwhile. Each new mask is a larger one.
+  for (std::uint32_t mask = 0, last = 0; (mask = published().key_mask.load() & (key_slots_ - 1)) > last; last = mask) {
+    const Grant& slot = published().grants[key & mask];
+    if (__atomic_load_n(&slot.key, __ATOMIC_SEQ_CST) != key) continue;
+    const auto grant = snapshot<Grant>(&slot);
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (__atomic_load_n(&slot.key, __ATOMIC_RELAXED) == key) return grant;
   }
-  if (process_ == nullptr) {
-    os::Owned<PeerProcess> made = os::Make<PeerProcess>{}();
-    if (made == nullptr) return kNoMemory;
-    made->pid_ = pid;
-    made->handle_.reset(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-    if (!made->handle_.is_open()) {
-      if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) return report_shortage("watch a peer's process");
-      // Unless it is gone already, this kernel or sandbox leaves us only the socket to go by.
-      if (errno == ESRCH) socket.shut_down();
-      return kOk;
-    }
-    DAPPLE_TRY(made->watch_.start(loop, made->handle_.get(), EPOLLIN));
-    process_ = made.release();
-    known.push_back(*process_);
-  }
-  socket_ = &socket;
-  process_->watchers_.push_back(*this);
-  return kOk;
+  return std::nullopt;
 }
 
-DeathWatch::~DeathWatch() {
-  unlist();
-  if (process_ == nullptr || !process_->watchers_.empty()) return;
-  process_->unlist();
-  os::destroy(process_);
+// The owner of a descriptor is the one thread number that the kernel translates between PID namespaces. If this fails,
+// peers do without direct copies.
+void name_directory_thread(int directory, pid_t thread) {
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  fcntl(directory, F_SETOWN_EX, &owner);
 }
 
-// Each link then reads what was sent before, and the end.
-void PeerProcess::on_death(std::uint32_t /*events*/) {
-  watch_.stop();
-  unlist();
-  for (const DeathWatch& watcher : watchers_) watcher.socket_->shut_down();
+// /proc may be absent, or be that of another PID namespace.
+bool is_observable(pid_t pid) {
+  char path[32] = "";
+  if (pid == 0 || readlink("/proc/self", path, sizeof path - 1) < 0 || std::strtol(path, nullptr, 10) != getpid())
+    return false;
+  std::snprintf(path, sizeof path, "/proc/%d/task", pid);
+  return access(path, R_OK) == 0;
 }
 
 bool may_be_running(pid_t pid) {
-  if (pid == 0) return true;
   if (kill(pid, 0) != 0 && errno == ESRCH) return false;
   char path[sizeof(os::FileName) + 40];
   std::snprintf(path, sizeof path, "/proc/%d/task", pid);

@@ -4,10 +4,10 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <optional>
 
 #include "dapl/shm/channel/protocol.hpp"
 #include "dapl/shm/channel/shared_memory.hpp"
-#include "dapl/transport/event_loop.hpp"
 #include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
@@ -22,45 +22,28 @@ class PeerDirectory : public os::ListNode<> {
 
   static Status open(os::List<PeerDirectory>& known, int memory, Reference& directory);
 
-  Board& board() const { return *board_.as<Board>(); }
-  const Bulletin& bulletin() const { return *bulletin_.as<Bulletin>(); }
+  Inbox& inbox() const { return *inbox_.as<Inbox>(); }
+  const Published& published() const { return *published_.as<Published>(); }
+  // What `key` allows, if it is alive.
+  std::optional<Grant> find(std::uint32_t key) const;
+  // The adapter's thread, by its number in our PID namespace, or zero if it has none there. That thread ends before an
+  // exec replaces the process's memory, so a copy that is addressed to it can never land in another program.
+  pid_t thread() const { return thread_; }
 
  private:
   ino_t inode_ = 0;
   int users_ = 0;
-  Mapping board_;
-  Mapping bulletin_;
+  pid_t thread_ = 0;
+  std::uint32_t key_slots_ = 0;
+  Mapping inbox_;
+  Mapping published_;
 };
 
-class PeerProcess;
+// Makes `thread` the one that PeerDirectory::thread() gives to those who are passed `directory`.
+void name_directory_thread(int directory, pid_t thread);
 
-// Shuts a socket down when the process at its other end is gone. The kernel does not, while a forked child lives on.
-class DeathWatch : public os::ListNode<> {
- public:
-  DeathWatch() = default;
-  ~DeathWatch();
-
-  Status start(EventLoop& loop, os::List<PeerProcess>& known, pid_t pid, const os::Socket& socket);
-
- private:
-  friend class PeerProcess;
-
-  PeerProcess* process_ = nullptr;
-  const os::Socket* socket_ = nullptr;
-};
-
-class PeerProcess : public os::ListNode<> {
- private:
-  friend class DeathWatch;
-
-  void on_death(std::uint32_t events);
-
-  pid_t pid_ = 0;
-  os::Descriptor handle_;
-  Watch watch_{Callback<std::uint32_t>::to<&PeerProcess::on_death>(this)};
-  os::List<DeathWatch> watchers_;
-};
-
+// Whether may_be_running() can tell anything about the process.
+bool is_observable(pid_t pid);
 // False only if it is certain that no thread of the process is running, or waiting inside the kernel. It needs no lock
 // and stays off the process heap.
 bool may_be_running(pid_t pid);

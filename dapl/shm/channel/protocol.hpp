@@ -1,5 +1,5 @@
 // Everything that two processes share: the greetings on their socket, and the layout of their shared memory. A change
-// here needs a new kVersion, and a release keeps speaking the older ones.
+// here needs a new kVersion. A release speaks only its own, and refuses any other.
 //
 // Whatever is read from shared memory may be garbage and may change at any time: copy it once, then check the copy.
 // Fresh memory is all zeros, which is the right initial state of every structure.
@@ -17,9 +17,9 @@
 namespace dapple::transport {
 
 inline constexpr std::uint32_t kMagic = 0x4d485344;
-inline constexpr std::uint16_t kVersion = 1;
+inline constexpr std::uint16_t kVersion = 2;
 
-// Processors fetch cache lines in pairs, so what is written from different cores lies this far apart.
+// Processors fetch cache lines in pairs, so what is written from different CPUs lies this far apart.
 inline constexpr std::size_t kApart = 128;
 // What is mapped or released separately begins at a multiple of the largest page size.
 inline constexpr std::size_t kLargestPage = 64 << 10;
@@ -32,12 +32,12 @@ struct Identity {
 };
 
 struct Greeting {
-  // A request brings its adapter's Directory, and an accept brings that and the ChannelMemory.
+  // A request brings its adapter's Directory, and an accept brings that and the ChannelMemory. The
+  // descriptor of a Directory is owned, in the sense of F_SETOWN_EX, by its adapter's thread.
   enum class Step : std::uint16_t { request, accept, reject, ready };
 
+  // Every version begins with these two, so that it can be told from garbage.
   std::uint32_t magic = kMagic;
-  // A request names the newest version that its sender speaks, and the answer the one that both will use. Later
-  // versions keep these fields and may add more.
   std::uint16_t version = kVersion;
   Step step = Step::request;
   Identity identity{};
@@ -56,31 +56,51 @@ struct Grant {
   std::uint32_t domain;
   std::uint32_t pair;  // Zero for any of the domain.
   std::uint32_t rights;
-  std::uint32_t key;  // Its index, above kGenerationBits that count the index's uses. Zero is no key.
+  std::uint32_t key;  // Zero is no key.
 };
 
-inline constexpr unsigned kGenerationBits = 14;
-inline constexpr std::uint32_t kGrants = 1U << (32 - kGenerationBits);
+inline constexpr std::uint32_t kMostKeySlots = 1U << 19;
 
-// A peer sets bit `pair % kBoardBits` when it has news for a pair that is not watched. Any peer could clear it again,
-// so the board only saves time.
-inline constexpr std::uint32_t kBoardBits = 512;
-struct Board {
-  std::atomic<std::uint64_t> words[kBoardBits / 64];
+// A set of an adapter's queue pairs. Bit `number % kPairSetBits` stands for every pair of such a number.
+inline constexpr std::uint32_t kPairSetBits = 512;
+struct alignas(kApart) PairSet {
+  std::atomic<std::uint64_t>& word_of(std::uint32_t pair) { return words[pair % kPairSetBits / 64]; }
+  static constexpr std::uint64_t bit_of(std::uint32_t pair) { return std::uint64_t{1} << (pair % 64); }
+
+  std::atomic<std::uint64_t> words[kPairSetBits / 64];
 };
 
-// Peers map this part read-only.
-struct Bulletin {
-  std::atomic<std::uint32_t> wants_doorbell;  // Nobody may look at the board soon.
-  alignas(kApart) Grant grants[kGrants];
+// What peers write, so that the adapter need not look at every pair. The adapter clears the bits.
+struct Inbox {
+  PairSet news;     // The peer has news, and the pair is not watched.
+  PairSet copiers;  // The peer has begun a direct copy.
+};
+
+// What peers only read.
+struct Published {
+  std::atomic<std::uint32_t> wants_doorbell;  // Nobody may look at the inbox soon.
+  // The grant of a key is at `key & key_mask`. Under a file size limit the memory ends before the array does.
+  alignas(kApart) std::atomic<std::uint32_t> key_mask;
+  alignas(kApart) Grant grants[kMostKeySlots];
 };
 
 struct Directory {
-  Board board;
-  std::byte gap[kLargestPage - sizeof(Board)];
-  Bulletin bulletin;
+  Inbox inbox;
+  std::byte gap[kLargestPage - sizeof(Inbox)];
+  Published published;
 };
-static_assert(offsetof(Directory, bulletin) == kLargestPage);
+static_assert(offsetof(Directory, published) == kLargestPage);
+
+constexpr std::size_t directory_size(std::uint32_t key_slots) {
+  return offsetof(Directory, published.grants) + key_slots * sizeof(Grant);
+}
+
+// The most that a directory of `size` bytes holds: a power of two, or zero.
+constexpr std::uint32_t key_slots_in(std::uint64_t size) {
+  std::uint32_t slots = kMostKeySlots;
+  while (slots != 0 && directory_size(slots) > size) slots /= 2;
+  return slots;
+}
 
 // A connection's memory
 
@@ -158,7 +178,7 @@ struct alignas(64) Cell {
 static_assert(sizeof(Cell) == 64);
 
 // The receiver of an offer asks the sender to copy a part of it meanwhile, or to put the rest in the reply lane.
-struct Chore {
+struct HelpRequest {
   enum State : std::uint32_t { kNone, kWanted, kTaken, kDone, kGivenBack, kDeclined };
 
   struct Terms {
@@ -176,7 +196,7 @@ struct Chore {
 struct alignas(kApart) Report {
   std::atomic<std::uint32_t> requests_consumed;
   std::atomic<std::uint32_t> replies_consumed;
-  Chore chore;
+  HelpRequest help;
 };
 
 // Seldom written, so the other side finds it in its own cache.
@@ -185,6 +205,8 @@ struct alignas(kApart) Attention {
   std::atomic<std::uint32_t> rung;     // A doorbell is on its way to this side.
   // Success until this side halts. Then its report is final, and this is the fate of the first request not consumed.
   std::atomic<Outcome> verdict;
+  // The other side may copy directly, because this one can see whether it is still in the middle of a copy.
+  std::atomic<std::uint32_t> takes_copies;
 };
 
 // This side's copy to or from the other's memory. The kernel reads `range` from here, so the other side can revoke

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,7 +13,18 @@
 
 namespace dapple::transport {
 
+std::uint64_t largest_shared_memory() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 Status create_shared_memory(const char* name, std::size_t size, os::Descriptor& memory) {
+  // The kernel would answer with SIGXFSZ.
+  if (const std::uint64_t limit = largest_shared_memory(); size > limit) {
+    os::log_error("cannot create %zu KiB of shared memory: the file size limit is %llu KiB; raise it with ulimit -f",
+                  size / 1024, static_cast<unsigned long long>(limit / 1024));
+    return DAT_INSUFFICIENT_RESOURCES;
+  }
   memory.reset(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!memory.is_open() || ftruncate(memory.get(), static_cast<off_t>(size)) != 0 ||
       fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
@@ -37,6 +49,8 @@ Status Mapping::map(int memory, std::size_t offset, std::size_t size, int protec
   if (start == MAP_FAILED) return report_shortage("map shared memory");
   // Little of it is ever touched, and a huge page would make all of it resident.
   syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+  // A forked child has no use for it, and would keep it from being freed.
+  syscall(SYS_madvise, start, size, MADV_DONTFORK);
   start_ = start;
   size_ = size;
   return kOk;

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "dapl/transport/status.hpp"
 #include "dat/os/base/descriptor.hpp"
 
 namespace dapple::transport {
+
+// The process's file size limit, which holds for this memory too.
+std::uint64_t largest_shared_memory();
 
 // Its size is sealed, so nobody can turn an access into SIGBUS.
 Status create_shared_memory(const char* name, std::size_t size, os::Descriptor& memory);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "dapl/shm/connect/device.hpp"
 #include "dapl/shm/engine/queue_pair.hpp"
 #include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
@@ -39,8 +40,8 @@ Status SocketLink::meet() {
   const std::optional<pid_t> pid = trusted_peer(device_, socket_.get());
   if (!pid) return DAT_PRIVILEGES_VIOLATION;
   attachment_.pid = *pid;
+  attachment_.observable = is_observable(*pid);
   attachment_.socket = socket_.get();
-  DAPPLE_TRY(death_watch_.start(device_.loop, device_.peer_processes, *pid, socket_));
   return watch_.start(device_.loop, socket_.get(), EPOLLIN);
 }
 
@@ -68,6 +69,14 @@ void SocketLink::send() {
 Status SocketLink::connect(QueuePair& pair, const Service& service, PrivateData data) {
   const std::optional<DAT_CONN_QUAL> qualifier = qualifier_of(service);
   if (!qualifier) return bad_argument(2);
+  // Not an event: MPIs ignore those that they do not expect, and would wait for ever.
+  if (!device_.host.has(service.address)) {
+    os::log_error(
+        "%s: cannot connect to %s, qualifier %llu: that is another host or network namespace, and the embedded "
+        "provider connects only processes of this host; choose another adapter",
+        device_.name, service.address.text().chars, static_cast<unsigned long long>(*qualifier));
+    return {DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE};
+  }
   DAPPLE_TRY(open_socket(socket_));
   qualifier_ = *qualifier;
   claim(pair);
@@ -75,13 +84,7 @@ Status SocketLink::connect(QueuePair& pair, const Service& service, PrivateData 
   // There are no ports here, but consumers expect to see one at each end.
   const os::Address& own = service.address.family() == AF_INET ? device_.address : service.address;
   outgoing_.address = own.with_port(++device_.last_port | kFirstPort);
-  if (is_this_host(device_, service.address)) {
-    dial();
-  } else {
-    os::log_error("%s: cannot reach %s: the embedded provider connects only processes of this host", device_.name,
-                  service.address.text().chars);
-    end_soon(LinkChange::unreachable);
-  }
+  dial();
   return kOk;
 }
 
@@ -89,9 +92,9 @@ void SocketLink::dial() {
   const SocketName name(qualifier_);
   if (::connect(socket_.get(), name.get(), name.size) != 0) {
     if (errno == EAGAIN) return timer_.start(device_.loop, kRetryDelay);
-    return end_soon(errno == ECONNREFUSED ? LinkChange::absent : LinkChange::refused);
+    return errno == ECONNREFUSED ? end_soon(LinkChange::absent) : end_soon(LinkChange::refused, os::describe(errno));
   }
-  if (meet().failed()) return end_soon(LinkChange::refused);
+  if (meet().failed()) return end_soon(LinkChange::refused, "the listener is not this user's, or cannot be watched");
   state_ = State::requested;
   send();
 }
@@ -99,12 +102,12 @@ void SocketLink::dial() {
 void SocketLink::on_answer(const Incoming& incoming) {
   const Greeting& answer = incoming.greeting;
   if (answer.step == Greeting::Step::reject) return end(LinkChange::rejected, data_of(answer));
-  if (answer.step != Greeting::Step::accept || answer.version != kVersion) return end_in_garbage();
+  if (answer.step != Greeting::Step::accept) return end_in_garbage();
   attachment_.role = kActive;
   attachment_.peer = answer.identity;
   if (pair_ == nullptr || map_channel(incoming.descriptors[1].get(), attachment_).failed() ||
       PeerDirectory::open(device_.peer_directories, incoming.descriptors[0].get(), attachment_.directory).failed()) {
-    return end(LinkChange::refused);
+    return end(LinkChange::refused, {}, "it was accepted, but its shared memory cannot be mapped");
   }
   pair_->attach(std::move(attachment_));
   compose(Greeting::Step::ready, {});
@@ -114,7 +117,8 @@ void SocketLink::on_answer(const Incoming& incoming) {
 
 // The passive side
 
-Status SocketLink::await_request(os::Socket socket, Callback<const Arrival&> arrived) {
+Status SocketLink::await_request(ListeningSocket& listener, os::Socket socket, Callback<const Arrival&> arrived) {
+  listener.enlist(handshake_);
   socket_ = std::move(socket);
   arrived_ = arrived;
   state_ = State::unannounced;
@@ -124,18 +128,19 @@ Status SocketLink::await_request(os::Socket socket, Callback<const Arrival&> arr
 void SocketLink::on_request(const Incoming& incoming) {
   const Greeting& request = incoming.greeting;
   const std::optional<os::Address> peer = os::Address::from(request.address.any);
-  if (request.step != Greeting::Step::request || request.version < kVersion || !peer) return end_in_garbage();
+  if (request.step != Greeting::Step::request || !peer) return end_in_garbage();
   if (PeerDirectory::open(device_.peer_directories, incoming.descriptors[0].get(), attachment_.directory).failed()) {
     return end(LinkChange::refused);
   }
   attachment_.role = kPassive;
   attachment_.peer = request.identity;
-  unlist();
+  handshake_.on_request_read();
   state_ = State::arrived;
   arrived_({this, *peer, data_of(request), false});
 }
 
 Status SocketLink::accept(QueuePair& pair, PrivateData data) {
+  handshake_.on_answered();
   DAPPLE_TRY(create_shared_memory("dapple-channel", sizeof(ChannelMemory), channel_memory_));
   DAPPLE_TRY(map_channel(channel_memory_.get(), attachment_));
   claim(pair);
@@ -155,7 +160,7 @@ void SocketLink::reject(PrivateData data) {
 // Both
 
 void SocketLink::on_timer() {
-  if (state_ == State::ended) return end(last_change_);
+  if (state_ == State::ended) return end(last_change_, {}, last_cause_);
   state_ == State::dialling ? dial() : send();
 }
 
@@ -172,6 +177,8 @@ void SocketLink::on_readable(std::uint32_t /*events*/) {
       if (state_ != State::established) return end(LinkChange::refused);
       hear_peers_other_links();
       return end(LinkChange::closed);
+    case Incoming::What::other_release:
+      return refuse_other_release(incoming.greeting.version);
     case Incoming::What::garbage:
       return end_in_garbage();
     case Incoming::What::greeting:
@@ -201,27 +208,51 @@ void SocketLink::establish(PrivateData data) {
   if (pair_ != nullptr) pair_->open();
 }
 
-void SocketLink::end_soon(LinkChange change) {
+void SocketLink::end_soon(LinkChange change, const char* cause) {
+  last_cause_ = cause;
   state_ = State::ended;
   last_change_ = change;
   timer_.start(device_.loop, 0);
 }
 
 void SocketLink::end_in_garbage() {
-  os::log_error("%s: dropped process %d, which does not speak version %u of the embedded provider's protocol",
-                device_.name, attachment_.pid, kVersion);
-  end(state_ == State::established ? LinkChange::broken : LinkChange::refused);
+  os::log_error("%s: dropped process %d, which does not speak the embedded provider's protocol", device_.name,
+                attachment_.pid);
+  end(state_ == State::established ? LinkChange::broken : LinkChange::refused, {}, "its answer made no sense");
 }
 
-void SocketLink::end(LinkChange change, PrivateData data) {
-  if (state_ == State::unannounced) return os::destroy(this);
+void SocketLink::refuse_other_release(std::uint16_t version) {
+  if (state_ == State::requested) {
+    return end(LinkChange::refused, {}, "that process runs another release of Dapple; both ends need the same one");
+  }
+  if (state_ != State::unannounced) return end_in_garbage();
+  os::log_error(
+      "%s: refused process %d, which runs another release of Dapple (protocol version %u, not %u); both ends need the "
+      "same one",
+      device_.name, attachment_.pid, version, kVersion);
+  // Our version in the answer lets the other side say so too.
+  reject({});
+  drop(nullptr);
+}
+
+void SocketLink::drop(const char* why) {
+  if (why != nullptr) os::log(os::Topic::warning, "%s: dropped process %d: %s", device_.name, attachment_.pid, why);
+  os::destroy(this);
+}
+
+void SocketLink::fall_silent() {
   state_ = State::ended;
   unlist();
   watch_.stop();
   timer_.stop();
+}
+
+void SocketLink::end(LinkChange change, PrivateData data, const char* cause) {
+  if (state_ == State::unannounced) return drop(nullptr);
+  fall_silent();
   // What the peer finished before it left comes before the report.
   if (pair_ != nullptr) pair_->on_doorbell();
-  report({.change = change, .data = data});
+  report({.change = change, .data = data, .cause = cause});
 }
 
 Status connect(Device& device, QueuePair& pair, const Service& service, PrivateData data, Link*& link) {
@@ -237,6 +268,11 @@ Status accept(Link& link, QueuePair& pair, PrivateData data) {
 }
 
 void reject(Link& link, PrivateData data) { static_cast<SocketLink&>(link).reject(data); }
+
+bool disconnect(Link& link) {
+  static_cast<SocketLink&>(link).fall_silent();
+  return false;
+}
 
 void close(Link* link) { os::destroy(static_cast<SocketLink*>(link)); }
 

@@ -3,23 +3,24 @@
 #pragma once
 
 #include "dapl/shm/channel/channel.hpp"
-#include "dapl/shm/channel/peer.hpp"
 #include "dapl/shm/connect/socket.hpp"
 #include "dapl/transport/connector.hpp"
+#include "dapl/transport/listening_socket.hpp"
 #include "dat/os/base/list.hpp"
 
 namespace dapple::transport {
 
-// A passive link is in its listener's list until its request has come, and in its device's from accept until ready.
+// A passive link is in its device's list from accept until ready.
 class SocketLink : public Link, public os::ListNode<> {
  public:
   explicit SocketLink(Device& device) : device_(device) {}
   ~SocketLink();
 
   Status connect(QueuePair& pair, const Service& service, PrivateData data);
-  Status await_request(os::Socket socket, Callback<const Arrival&> arrived);
+  Status await_request(ListeningSocket& listener, os::Socket socket, Callback<const Arrival&> arrived);
   Status accept(QueuePair& pair, PrivateData data);
   void reject(PrivateData data);
+  void fall_silent();
 
  private:
   enum class State { dialling, requested, unannounced, arrived, accepted, established, ended };
@@ -36,18 +37,22 @@ class SocketLink : public Link, public os::ListNode<> {
   void hear_peers_other_links();
   void establish(PrivateData data);
   // Reports from the event loop, not from inside the caller.
-  void end_soon(LinkChange change);
-  // The link may be gone when these two return.
+  void end_soon(LinkChange change, const char* cause = nullptr);
+  // The link may be gone when these return.
   void end_in_garbage();
-  void end(LinkChange change, PrivateData data = {});
+  void refuse_other_release(std::uint16_t version);
+  void end(LinkChange change, PrivateData data = {}, const char* cause = nullptr);
+  void drop(const char* why);
   void forget_pair() { pair_ = nullptr; }
 
   Device& device_;
   State state_ = State::dialling;
   LinkChange last_change_ = LinkChange::refused;
+  const char* last_cause_ = nullptr;
   QueuePair* pair_ = nullptr;
   DAT_CONN_QUAL qualifier_ = 0;
   Callback<const Arrival&> arrived_;
+  Handshake handshake_{Callback<const char*>::to<&SocketLink::drop>(this)};
   bool* destroyed_ = nullptr;
 
   Greeting outgoing_;
@@ -55,7 +60,6 @@ class SocketLink : public Link, public os::ListNode<> {
   Attachment attachment_;
 
   os::Socket socket_;
-  DeathWatch death_watch_;
   Watch watch_{Callback<std::uint32_t>::to<&SocketLink::on_readable>(this)};
   Timer timer_{Callback<>::to<&SocketLink::on_timer>(this)};
 };

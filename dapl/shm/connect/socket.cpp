@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "dapl/shm/engine/device.hpp"
+#include "dapl/shm/connect/device.hpp"
 #include "dapl/transport/shortage.hpp"
 #include "dat/os/base/log.hpp"
 
@@ -52,10 +52,6 @@ std::optional<DAT_CONN_QUAL> qualifier_of(const Service& service) {
   return service.address.port();
 }
 
-bool is_this_host(const Device& device, const os::Address& address) {
-  return address.is_wildcard() || address.same_host(device.address) || os::is_local(address);
-}
-
 Status open_socket(os::Socket& socket) {
   socket = os::Socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   return socket.is_open() ? kOk : report_shortage("open a socket");
@@ -96,6 +92,9 @@ void receive(int socket, Incoming& incoming) {
   } else if ((envelope.message.msg_flags & MSG_CTRUNC) != 0) {
     (void)report_shortage("receive a peer's shared memory", nullptr, EMFILE);
     incoming.what = What::end;
+  } else if (static_cast<std::size_t>(size) >= offsetof(Greeting, step) && greeting.magic == kMagic &&
+             greeting.version != kVersion) {
+    incoming.what = What::other_release;
   } else {
     const bool sound = size == sizeof greeting && greeting.magic == kMagic && greeting.size <= kMostPrivateData;
     incoming.what = sound ? What::greeting : What::garbage;

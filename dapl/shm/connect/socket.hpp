@@ -25,7 +25,6 @@ struct SocketName {
 
 // A port is the qualifier of the same number. Port 0 is none.
 std::optional<DAT_CONN_QUAL> qualifier_of(const Service& service);
-bool is_this_host(const Device& device, const os::Address& address);
 
 Status open_socket(os::Socket& socket);
 
@@ -38,7 +37,7 @@ inline constexpr std::size_t kMostDescriptors = 2;
 int send_greeting(int socket, const Greeting& greeting, std::span<const int> descriptors);
 
 struct Incoming {
-  enum class What { nothing, doorbell, greeting, garbage, end };
+  enum class What { nothing, doorbell, greeting, other_release, garbage, end };
 
   What what = What::nothing;
   Greeting greeting;

@@ -1,8 +1,6 @@
 #include "dapl/shm/engine/completion_queue.hpp"
 
-#include "dapl/shm/engine/device.hpp"
 #include "dapl/shm/engine/pacing.hpp"
-#include "dapl/transport/shortage.hpp"
 #include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
@@ -55,14 +53,6 @@ Failure explain(std::uint32_t completion_status) {
     default:
       return {DAT_DTO_ERR_BAD_RESPONSE, "the connection's shared memory is corrupt"};
   }
-}
-
-Status create_completion_queue(Device& device, int /*entries*/, Callback<> /*overrun*/, CompletionQueue*& queue) {
-  os::Owned<CompletionQueue> made = os::Make<CompletionQueue>{}(device.engine);
-  if (made == nullptr) return kNoMemory;
-  if (!made->signal.open()) return report_shortage("make a completion queue", device.name);
-  queue = made.release();
-  return kOk;
 }
 
 Status grow(CompletionQueue& /*queue*/, int /*entries*/) { return kOk; }

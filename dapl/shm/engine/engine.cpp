@@ -20,21 +20,22 @@ constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
 
 }  // namespace
 
-void Engine::start(Directory& directory) {
+Status Engine::start(Directory& directory, std::uint32_t key_slots) {
   directory_ = &directory;
   publish_doorbell_wish();
+  return keys.start(directory.published, key_slots);
 }
 
 std::uint32_t Engine::add(QueuePair& pair) {
   const auto is_taken = [&](std::uint32_t number) {
-    for (const QueuePair& other : by_bit_[number % kBoardBits]) {
+    for (const QueuePair& other : by_bit_[number % kPairSetBits]) {
       if (other.identity().pair == number) return true;
     }
     return number == 0;
   };
   while (is_taken(++last_number_)) {
   }
-  by_bit_[last_number_ % kBoardBits].push_back(pair);
+  by_bit_[last_number_ % kPairSetBits].push_back(pair);
   return last_number_;
 }
 
@@ -54,8 +55,8 @@ void Engine::poll() {
   for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->poll();
   std::uint64_t announced = 0;
 #pragma GCC unroll 8
-  for (const auto& word : directory_->board.words) announced |= word.load(std::memory_order_relaxed);
-  if (announced != 0) read_board();
+  for (const auto& word : directory_->inbox.news.words) announced |= word.load(std::memory_order_relaxed);
+  if (announced != 0) read_news();
   if (!unfinished_.empty()) [[unlikely]] {
     continue_unfinished();
   }
@@ -76,24 +77,24 @@ void Engine::count_polls() {
 
 void Engine::catch_up() {
   for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->advance();
-  read_board();
+  read_news();
 }
 
 template <typename Visit>
-void Engine::for_each_announced(std::uint32_t word, std::uint64_t bits, Visit visit) {
+void Engine::for_each_in(std::uint32_t word, std::uint64_t bits, Visit visit) {
   for (; bits != 0; bits &= bits - 1) {
     for (QueuePair& pair : by_bit_[word * 64 + static_cast<std::uint32_t>(std::countr_zero(bits))]) visit(pair);
   }
 }
 
-void Engine::read_board() {
-  for (std::uint32_t word = 0; word < kBoardBits / 64; ++word) {
-    const std::uint64_t seen = directory_->board.words[word].load();
+void Engine::read_news() {
+  for (std::uint32_t word = 0; word < kPairSetBits / 64; ++word) {
+    const std::uint64_t seen = directory_->inbox.news.words[word].load();
     if (seen == 0) continue;
-    for_each_announced(word, seen, [](const QueuePair& pair) {
+    for_each_in(word, seen, [](const QueuePair& pair) {
       if (pair.running()) pair.channel().prefetch();
     });
-    for_each_announced(word, directory_->board.words[word].exchange(0), [this](QueuePair& pair) {
+    for_each_in(word, directory_->inbox.news.words[word].exchange(0), [this](QueuePair& pair) {
       pair.advance();
       reconsider(pair);
     });
@@ -104,7 +105,7 @@ void Engine::on_armed() {
   ++armed_queues_;
   publish_doorbell_wish();
   for (std::uint32_t i = watched_count_; i-- != 0;) reconsider(*watched_[i]);
-  read_board();
+  read_news();
 }
 
 void Engine::on_disarmed() {
@@ -113,7 +114,7 @@ void Engine::on_disarmed() {
 }
 
 void Engine::publish_doorbell_wish() {
-  directory_->bulletin.wants_doorbell.store(!watchful_ || armed_queues_ != 0 ? 1 : 0);
+  directory_->published.wants_doorbell.store(!watchful_ || armed_queues_ != 0 ? 1 : 0);
 }
 
 void Engine::reconsider(QueuePair& pair) {
@@ -155,8 +156,21 @@ void Engine::trim_later(QueuePair& pair) {
   swollen_.push_back(pair);
 }
 
-void Engine::await_copies(std::uint32_t key) {
-  for (const QueuePair& pair : attached_) pair.channel().await_copy(key);
+void Engine::retire_key(std::uint32_t key) {
+  if (key == 0) return;
+  // What has arrived would have landed by now on a device, so it does before the key goes.
+  catch_up();
+  keys.kill(key);
+  for (std::uint32_t word = 0; word < kPairSetBits / 64; ++word) {
+    std::atomic<std::uint64_t>& copiers = directory_->inbox.copiers.words[word];
+    if (copiers.load() == 0) continue;
+    for_each_in(word, copiers.exchange(0), [&](const QueuePair& pair) {
+      if (!pair.os::ListNode<Attached>::listed()) return;
+      pair.channel().await_copy(key);
+      // A peer that found its bit still set has not set it again.
+      if (pair.channel().peer_is_copying()) copiers.fetch_or(PairSet::bit_of(pair.identity().pair));
+    });
+  }
 }
 
 void Engine::run_errands() {
@@ -169,7 +183,7 @@ void Engine::run_errands() {
 }
 
 void Engine::tick() {
-  // The holder is at work, and may be waiting for this very core.
+  // The holder is at work, and may be waiting for this very CPU.
   if (!lock_.try_lock()) return tick_.start(loop_, kTick);
   stand_in();
   lock_.unlock();
@@ -186,7 +200,7 @@ void Engine::stand_in() {
     if (watched_[i]->take_message_count() < kBusyMessages || !watchful_) unwatch(*watched_[i]);
   }
   catch_up();
-  // One peer may have wiped another's announcement from the board.
+  // One peer may have wiped another's announcement from the inbox.
   if (!watchful_ || ++ticks_ % kTicksPerSweep == 0) {
     for (QueuePair& pair : attached_) pair.advance();
   }

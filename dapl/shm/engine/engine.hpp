@@ -1,14 +1,16 @@
 // Decides who moves an adapter's data, and when. Its lock guards the whole data path of the adapter. That lock is taken
 // inside the core's locks and by memory hooks, and nothing but the private heap and Task::schedule is called under it.
 //
-// While the consumer is polling, the engine is watchful: each poll looks at a few watched pairs and at the board, where
-// peers announce news for all the others. The adapter's thread stands in at every tick, and when the polls have ceased
-// it asks for doorbells and sleeps. A pair that feeds an armed completion queue is never watched, and peers ring for
-// every pair that is not watched while any queue is armed.
+// While the consumer is polling, the engine is "watchful": each poll looks at a few "watched" pairs, and at the inbox,
+// where peers announce news for all the others. The adapter's thread takes a turn at every tick of a timer. When the
+// polls have ceased it sleeps, and asks peers for a "doorbell" with their news: a byte on the connection's socket. A
+// pair that feeds an armed completion queue is never watched, and peers ring for every pair that is not watched while
+// any queue is armed.
 #pragma once
 
 #include <cstdint>
 
+#include "dapl/shm/channel/keys.hpp"
 #include "dapl/shm/channel/protocol.hpp"
 #include "dapl/transport/event_loop.hpp"
 #include "dat/os/base/clock.hpp"
@@ -18,7 +20,7 @@
 namespace dapple::transport {
 
 // Tags of the lists that a pair may be in.
-struct OnBoard;
+struct Numbered;
 struct Attached;
 struct Unfinished;
 struct Swollen;
@@ -26,10 +28,12 @@ struct Holding;
 
 class Engine {
  public:
-  explicit Engine(EventLoop& loop) : loop_(loop) {}
+  Engine(const char* adapter, EventLoop& loop, bool copies_directly)
+      : name(adapter), direct(copies_directly), loop_(loop) {}
   ~Engine() { errands_.cancel(); }
 
-  void start(Directory& directory);
+  Status start(Directory& directory, std::uint32_t key_slots);
+  EventLoop& loop() const { return loop_; }
 
   void lock() { lock_.lock(); }
   void unlock() { lock_.unlock(); }
@@ -56,16 +60,20 @@ class Engine {
   [[gnu::noinline]] void trim_later(QueuePair& pair);
   void release_later(QueuePair& pair);
 
-  // The key is dead. On return no peer is copying with it.
-  void await_copies(std::uint32_t key);
+  // Kills a key, unless it is zero. On return no peer is copying with it.
+  void retire_key(std::uint32_t key);
+
+  KeyTable keys;
+  const char* const name;  // The adapter's.
+  const bool direct;       // Whether to try copying straight between processes.
 
  private:
   static constexpr std::uint32_t kMostWatched = 6;
 
   [[gnu::noinline]] void count_polls();
-  [[gnu::noinline]] void read_board();
+  [[gnu::noinline]] void read_news();
   template <typename Visit>
-  void for_each_announced(std::uint32_t word, std::uint64_t bits, Visit visit);
+  void for_each_in(std::uint32_t word, std::uint64_t bits, Visit visit);
   [[gnu::noinline]] void continue_unfinished();
   void unwatch(QueuePair& pair);
   void forget_watched(QueuePair& pair);
@@ -95,7 +103,7 @@ class Engine {
   os::Microseconds counting_since_ = 0;
   os::List<QueuePair, Attached> attached_;
   os::List<QueuePair, Swollen> swollen_;
-  os::List<QueuePair, OnBoard> by_bit_[kBoardBits];
+  os::List<QueuePair, Numbered> by_bit_[kPairSetBits];
 
   EventLoop& loop_;
   Task errands_{loop_, Callback<>::to<&Engine::run_errands>(this)};

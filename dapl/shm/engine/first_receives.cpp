@@ -20,7 +20,7 @@ bool QueuePair::hold_receive(Work& work) {
   }
   if (held_receives_.empty()) {
     hold_ = {os::this_thread(), os::now() + kLongestHold};
-    device_.engine.release_later(*this);
+    engine_.release_later(*this);
   }
   held_receives_.push_back(work);
   return true;

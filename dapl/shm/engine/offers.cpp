@@ -1,9 +1,9 @@
-// A long message is copied once, and by both cores where both are at hand.
+// A long message is copied once, and by both CPUs where both are at hand.
 //
 // The sender only offers it. The receiver fetches it in rounds, and in each asks a sender that is watching to write the
-// first half meanwhile. Whichever side is first to change the chore from kWanted copies that half, so the receiver
-// never waits for a sender that has not begun. The last word travels in the offer, and is placed when all else is
-// there. A receiver that may not copy directly declines, and the sender puts the rest in the reply lane.
+// first half meanwhile. Whichever side is first to change that HelpRequest from kWanted copies that half, so the
+// receiver never waits for a sender that has not begun. The last word travels in the offer, and is placed when all else
+// is there. A receiver that may not copy directly declines, and the sender puts the rest in the reply lane.
 #include <algorithm>
 #include <cstring>
 
@@ -20,7 +20,7 @@ constexpr std::uint32_t kShortestOffer = 48 << 10;
 // The sender
 
 bool QueuePair::is_worth_offering(const Work& work) const {
-  return work.header.length >= kShortestOffer && work.count == 1 && streamed_ == 0 && peer_fetches_ && device_.direct;
+  return work.header.length >= kShortestOffer && work.count == 1 && streamed_ == 0 && peer_fetches_ && engine_.direct;
 }
 
 QueuePair::Step QueuePair::offer(Work& work) {
@@ -34,18 +34,18 @@ QueuePair::Step QueuePair::offer(Work& work) {
   return Step::done;
 }
 
-void QueuePair::do_chore() {
-  Chore& chore = channel_.theirs().report.chore;
-  std::uint32_t state = chore.state.load(std::memory_order_relaxed);
-  if ((state != Chore::kWanted && state != Chore::kDeclined) ||
-      !chore.state.compare_exchange_strong(state, Chore::kTaken)) {
+void QueuePair::help_with_copy() {
+  HelpRequest& help = channel_.theirs().report.help;
+  std::uint32_t state = help.state.load(std::memory_order_relaxed);
+  if ((state != HelpRequest::kWanted && state != HelpRequest::kDeclined) ||
+      !help.state.compare_exchange_strong(state, HelpRequest::kTaken)) {
     return;
   }
-  const auto terms = snapshot<Chore::Terms>(&chore.terms);
+  const auto terms = snapshot<HelpRequest::Terms>(&help.terms);
   Work* work = find_offer(terms);
   if (work == nullptr) {
     fail_corrupt();
-  } else if (state == Chore::kDeclined) {
+  } else if (state == HelpRequest::kDeclined) {
     peer_fetches_ = false;
     declined_ = work;
     declined_offset_ = terms.offset;
@@ -55,13 +55,13 @@ void QueuePair::do_chore() {
         terms.offset,        terms.size};
     const bool done = channel_.direct() && terms.size != 0 &&
                       allow(work->segments(), work->header.length, kLocalRead) && channel_.copy(copy) == Copied::done;
-    chore.state.store(done ? Chore::kDone : Chore::kGivenBack, std::memory_order_release);
+    help.state.store(done ? HelpRequest::kDone : HelpRequest::kGivenBack, std::memory_order_release);
     channel_.tell();
     vain_polls_ = 0;
   }
 }
 
-Work* QueuePair::find_offer(const Chore::Terms& terms) const {
+Work* QueuePair::find_offer(const HelpRequest::Terms& terms) const {
   for (Work* work = requests_.front(); work != unsent_; work = work->next) {
     if (work->is_bind || (work->header.flags & Header::kOffer) == 0) continue;
     if (static_cast<std::uint32_t>(work->end - 1) != terms.position) continue;
@@ -89,7 +89,7 @@ QueuePair::Step QueuePair::accept_offer(const Packet& packet) {
     take_replies();
     if (!running() || arriving_.done != length) return Step::blocked;
     arriving_.offered = Offered::fetching;
-    channel_.ours().report.chore.state.store(Chore::kNone, std::memory_order_relaxed);
+    channel_.ours().report.help.state.store(HelpRequest::kNone, std::memory_order_relaxed);
     return Step::done;
   }
 
@@ -97,10 +97,10 @@ QueuePair::Step QueuePair::accept_offer(const Packet& packet) {
   const DAT_LMR_TRIPLET source{offer.address, length, static_cast<std::uint32_t>(offer.key)};
   if (check_destination() == Step::blocked) return Step::blocked;
   if (arriving_.offered == Offered::fetching && fetch_round(source) == Step::blocked) return Step::blocked;
-  if (arriving_.offered == Offered::shared && settle_chore(source) == Step::blocked) return Step::blocked;
+  if (arriving_.offered == Offered::shared && collect_help(source) == Step::blocked) return Step::blocked;
   arriving_.done += arriving_.round;
   if (length - arriving_.done == kLastWord) return place(offer.last_word, kLastWord);
-  device_.engine.continue_later(*this);
+  engine_.continue_later(*this);
   return Step::blocked;
 }
 
@@ -111,25 +111,25 @@ QueuePair::Step QueuePair::fetch_round(const DAT_LMR_TRIPLET& source) {
   const DAT_LMR_TRIPLET& first = destination().front();
   const bool share = channel_.direct() && arriving_.round >= kShortestOffer / 2 &&
                      done + half <= first.segment_length && channel_.is_watched();
-  arriving_.chore = share ? half : 0;
+  arriving_.senders_part = share ? half : 0;
   if (share) {
-    post_chore(Chore::kWanted, {0, done, half, first.lmr_context, first.virtual_address});
+    ask_for_help(HelpRequest::kWanted, {0, done, half, first.lmr_context, first.virtual_address});
     arriving_.offered = Arriving::Offered::shared;
   }
-  const Copied copied = fetch(source, done + arriving_.chore, arriving_.round - arriving_.chore);
+  const Copied copied = fetch(source, done + arriving_.senders_part, arriving_.round - arriving_.senders_part);
   arriving_.own_part = copied;
-  // A chore has to be settled in any case.
+  // The request for help must be taken back or answered in any case.
   return share && running() ? Step::done : conclude(copied);
 }
 
-QueuePair::Step QueuePair::settle_chore(const DAT_LMR_TRIPLET& source) {
-  std::atomic<std::uint32_t>& shared = channel_.ours().report.chore.state;
+QueuePair::Step QueuePair::collect_help(const DAT_LMR_TRIPLET& source) {
+  std::atomic<std::uint32_t>& shared = channel_.ours().report.help.state;
   std::uint32_t state = shared.load(std::memory_order_acquire);
-  if (state == Chore::kTaken || !shared.compare_exchange_strong(state, Chore::kNone)) return Step::blocked;
+  if (state == HelpRequest::kTaken || !shared.compare_exchange_strong(state, HelpRequest::kNone)) return Step::blocked;
   arriving_.offered = Arriving::Offered::fetching;
-  if (arriving_.own_part != Copied::done || state == Chore::kDone) return conclude(arriving_.own_part);
-  if (state != Chore::kWanted && state != Chore::kGivenBack) return fail_corrupt();
-  return conclude(fetch(source, arriving_.done, arriving_.chore));
+  if (arriving_.own_part != Copied::done || state == HelpRequest::kDone) return conclude(arriving_.own_part);
+  if (state != HelpRequest::kWanted && state != HelpRequest::kGivenBack) return fail_corrupt();
+  return conclude(fetch(source, arriving_.done, arriving_.senders_part));
 }
 
 Copied QueuePair::fetch(const DAT_LMR_TRIPLET& source, std::uint32_t offset, std::uint32_t size) {
@@ -143,16 +143,16 @@ Copied QueuePair::fetch(const DAT_LMR_TRIPLET& source, std::uint32_t offset, std
 QueuePair::Step QueuePair::conclude(Copied copied) {
   if (copied != Copied::denied) return copied == Copied::done ? Step::done : Step::blocked;
   arriving_.offered = Arriving::Offered::declined;
-  post_chore(Chore::kDeclined, {0, arriving_.done, 0, 0, 0});
+  ask_for_help(HelpRequest::kDeclined, {0, arriving_.done, 0, 0, 0});
   channel_.tell();
   return Step::blocked;
 }
 
-void QueuePair::post_chore(Chore::State state, const Chore::Terms& terms) {
-  Chore& chore = channel_.ours().report.chore;
-  chore.terms = terms;
-  chore.terms.position = static_cast<std::uint32_t>(channel_.requests_in.position());
-  chore.state.store(state, std::memory_order_release);
+void QueuePair::ask_for_help(HelpRequest::State state, const HelpRequest::Terms& terms) {
+  HelpRequest& help = channel_.ours().report.help;
+  help.terms = terms;
+  help.terms.position = static_cast<std::uint32_t>(channel_.requests_in.position());
+  help.state.store(state, std::memory_order_release);
 }
 
 }  // namespace dapple::transport

@@ -9,7 +9,7 @@
 namespace dapple::transport {
 namespace {
 
-// A few microseconds: longer than a peer on another core takes to answer, and about the price of a context switch.
+// A few microseconds: longer than a peer on another CPU takes to answer, and about the price of a context switch.
 constexpr std::uint64_t kPollsPerYield = 128;
 
 // The longest outlasts waking a thread, so that two peers who have both fallen asleep can find back to spinning.
@@ -34,8 +34,8 @@ void idle(std::uint64_t polls) {
   os::yield();
 }
 
-// Spinning that keeps ending in sleep suggests that the peer needs this core, so there is less and less of it. A waiter
-// does not yield: a sleeper gets its core back at once when it is woken, and a yielder only after a time slice.
+// Spinning that keeps ending in sleep suggests that the peer needs this CPU, so there is less and less of it. A waiter
+// does not yield: a sleeper gets its CPU back at once when it is woken, and a yielder only after a time slice.
 bool linger(std::uint32_t polls) {
   constexpr auto kRelaxed = std::memory_order_relaxed;
   if (polls == 1) {

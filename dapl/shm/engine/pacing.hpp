@@ -1,4 +1,4 @@
-// When a consumer that polls or waits gives up its core. It is judged by the process, not by the queue: a queue that is
+// When a consumer that polls or waits gives up its CPU. It is judged by the process, not by the queue: a queue that is
 // always empty says nothing about the others that its thread polls.
 #pragma once
 

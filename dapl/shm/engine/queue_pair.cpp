@@ -12,21 +12,21 @@ constexpr std::size_t room_for(int segments) { return static_cast<std::size_t>(s
 
 }  // namespace
 
-QueuePair::QueuePair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed)
-    : device_(domain.device),
+QueuePair::QueuePair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer)
+    : engine_(domain.engine),
       identity_{domain.number, 0},
       request_completions_(shape.request_completions),
       request_pool_(std::max(room_for(shape.request_segments), room_for(1) + kInlineBytes)),
       receive_completions_(shape.receive_completions),
       shared_receives_(shape.shared_receives),
       receive_pool_(room_for(shape.receive_segments)),
-      failed_(failed) {}
+      observer_(observer) {}
 
 Status QueuePair::create(const QueuePairShape& shape) {
   DAPPLE_TRY(request_pool_.grow(shape.request_depth));
   if (shared_receives_ == nullptr) DAPPLE_TRY(receive_pool_.grow(shape.receive_depth));
-  const os::Guard guard(device_.engine);
-  identity_.pair = device_.engine.add(*this);
+  const os::Guard guard(engine_);
+  identity_.pair = engine_.add(*this);
   return kOk;
 }
 
@@ -34,35 +34,35 @@ QueuePair::~QueuePair() {
   on_destruction_();
   detach();
   failure_.cancel();
-  const os::Guard guard(device_.engine);
-  os::ListNode<OnBoard>::unlist();
+  const os::Guard guard(engine_);
+  os::ListNode<Numbered>::unlist();
   if (request_completions_ != nullptr) request_completions_->finished.discard(identity_.pair);
   if (receive_completions_ != nullptr) receive_completions_->finished.discard(identity_.pair);
 }
 
 void QueuePair::attach(Attachment attachment) {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   channel_.exchange(attachment);
-  channel_.allow_direct(device_.direct);
   attached_ = true;
-  device_.engine.attach(*this);
+  engine_.attach(*this);
   if (state_ == State::halted) channel_.ours().attention.verdict.store(Outcome::flushed);
 }
 
 void QueuePair::open() {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
+  channel_.allow_direct(engine_.direct);
   if (state_ == State::idle) state_ = State::running;
   advance();
 }
 
 void QueuePair::on_doorbell() {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   if (attached_) channel_.ours().attention.rung.exchange(0);
   advance();
 }
 
 void QueuePair::stop() {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   end_hold();
   advance();
   halt(Outcome::flushed);
@@ -71,10 +71,10 @@ void QueuePair::stop() {
 void QueuePair::detach() {
   on_destruction_ = {};
   Attachment released;
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   if (!attached_) return;
   halt(Outcome::flushed);
-  device_.engine.detach(*this);
+  engine_.detach(*this);
   channel_.exchange(released);
   attached_ = false;
 }
@@ -89,8 +89,7 @@ void QueuePair::set_watched(bool watched) {
 void QueuePair::advance() {
   if (running() && !requests_.empty()) advance_requests();
   if (running() && channel_.requests_in.has_batch()) serve_requests();
-  if (running() && (channel_.requests_out.swollen() || channel_.replies_out.swollen()))
-    device_.engine.trim_later(*this);
+  if (running() && (channel_.requests_out.swollen() || channel_.replies_out.swollen())) engine_.trim_later(*this);
 }
 
 bool QueuePair::trim() {
@@ -144,9 +143,9 @@ QueuePair::Step QueuePair::fail_corrupt() {
   return fail_pair(explain(static_cast<std::uint32_t>(Outcome::corrupt)).cause, Outcome::corrupt);
 }
 
-Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed, QueuePair*& pair) {
+Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer, QueuePair*& pair) {
   if (shape.datagram) return kNotSupported;
-  os::Owned<QueuePair> made = os::Make<QueuePair>{}(domain, shape, failed);
+  os::Owned<QueuePair> made = os::Make<QueuePair>{}(domain, shape, observer);
   if (made == nullptr) return kNoMemory;
   DAPPLE_TRY(made->create(shape));
   pair = made.release();
@@ -157,7 +156,14 @@ std::uint32_t number(const QueuePair& pair) { return pair.identity().pair; }
 
 void stop(QueuePair& pair) { pair.stop(); }
 
+bool has_stopped(const QueuePair& /*pair*/) { return true; }
+
 void destroy(QueuePair* pair) { os::destroy(pair); }
+
+bool retire(QueuePair* pair, Workers& /*workers*/, Callback<> /*destroyed*/) {
+  destroy(pair);
+  return true;
+}
 
 // There are no datagrams, and so no routes.
 void destroy(Route* /*route*/) {}

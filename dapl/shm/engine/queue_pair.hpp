@@ -12,7 +12,8 @@
 
 #include "dapl/shm/channel/channel.hpp"
 #include "dapl/shm/engine/completion_queue.hpp"
-#include "dapl/shm/engine/device.hpp"
+#include "dapl/shm/engine/domain.hpp"
+#include "dapl/shm/engine/engine.hpp"
 #include "dapl/shm/engine/shared_queue.hpp"
 #include "dapl/shm/engine/work.hpp"
 #include "dat/os/base/list.hpp"
@@ -20,7 +21,7 @@
 
 namespace dapple::transport {
 
-struct QueuePair : os::ListNode<OnBoard>,
+struct QueuePair : os::ListNode<Numbered>,
                    os::ListNode<Attached>,
                    os::ListNode<Unfinished>,
                    os::ListNode<Swollen>,
@@ -29,7 +30,7 @@ struct QueuePair : os::ListNode<OnBoard>,
  public:
   // With the control lock, and without the engine's
 
-  QueuePair(Domain& domain, const QueuePairShape& shape, Callback<const char*> failed);
+  QueuePair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer);
   ~QueuePair();
   Status create(const QueuePairShape& shape);
   // For the link, until it calls detach().
@@ -44,7 +45,6 @@ struct QueuePair : os::ListNode<OnBoard>,
 
   // Any thread
 
-  Device& device() const { return device_; }
   Identity identity() const { return identity_; }
 
   Status post_receive(std::uint64_t id, Segments segments);
@@ -94,7 +94,7 @@ struct QueuePair : os::ListNode<OnBoard>,
     return queue != nullptr && queue->armed != CompletionQueue::Armed::no;
   }
   bool allow(Segments segments, std::uint32_t length, std::uint32_t rights) const {
-    return device_.keys.allow(identity_, segments, length, rights);
+    return engine_.keys.allow(identity_, segments, length, rights);
   }
 
   // queue_pair.cpp. All but the first halt the pair, and return `blocked` for the caller's convenience.
@@ -104,7 +104,7 @@ struct QueuePair : os::ListNode<OnBoard>,
   [[gnu::cold, gnu::noinline]] Step fail_receive(Outcome outcome, Outcome verdict);
   [[gnu::cold, gnu::noinline]] Step fail_pair(const char* cause, Outcome verdict);
   [[gnu::cold, gnu::noinline]] Step fail_corrupt();
-  void report_failure() { failed_(failure_cause_); }
+  void report_failure() { observer_({PairEvent::kFailed, failure_cause_}); }
 
   // requester.cpp
   Work* take_request(std::uint64_t id);
@@ -145,17 +145,17 @@ struct QueuePair : os::ListNode<OnBoard>,
   // offers.cpp
   bool is_worth_offering(const Work& work) const;
   Step offer(Work& work);
-  [[gnu::noinline]] void do_chore();
-  Work* find_offer(const Chore::Terms& terms) const;
+  [[gnu::noinline]] void help_with_copy();
+  Work* find_offer(const HelpRequest::Terms& terms) const;
   [[gnu::noinline]] void stream_declined();
   [[gnu::noinline]] Step accept_offer(const Packet& packet);
   Step fetch_round(const DAT_LMR_TRIPLET& source);
-  Step settle_chore(const DAT_LMR_TRIPLET& source);
+  Step collect_help(const DAT_LMR_TRIPLET& source);
   Copied fetch(const DAT_LMR_TRIPLET& source, std::uint32_t offset, std::uint32_t size);
   Step conclude(Copied copied);
-  void post_chore(Chore::State state, const Chore::Terms& terms);
+  void ask_for_help(HelpRequest::State state, const HelpRequest::Terms& terms);
 
-  Device& device_;
+  Engine& engine_;
   Identity identity_;
   State state_ = State::idle;
   bool watched_ = false;
@@ -190,9 +190,9 @@ struct QueuePair : os::ListNode<OnBoard>,
 
     bool begun = false;
     Offered offered = Offered::fetching;
-    std::uint32_t done = 0;   // Bytes placed, or answered.
-    std::uint32_t round = 0;  // Bytes beyond those that are being fetched,
-    std::uint32_t chore = 0;  // of which the sender is asked to copy the first so many.
+    std::uint32_t done = 0;          // Bytes placed, or answered.
+    std::uint32_t round = 0;         // Bytes beyond those that are being fetched,
+    std::uint32_t senders_part = 0;  // of which the sender is asked to copy the first so many.
     Copied own_part = Copied::done;
     Work* receive = nullptr;
     Header header{};
@@ -203,10 +203,10 @@ struct QueuePair : os::ListNode<OnBoard>,
 
   WorkList held_receives_;
   Hold hold_{};
-  Callback<const char*> failed_;
+  Callback<PairEvent> observer_;
   Callback<> on_destruction_;
   const char* failure_cause_ = nullptr;
-  Task failure_{device_.loop, Callback<>::to<&QueuePair::report_failure>(this)};
+  Task failure_{engine_.loop(), Callback<>::to<&QueuePair::report_failure>(this)};
 };
 
 }  // namespace dapple::transport

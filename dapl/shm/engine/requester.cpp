@@ -1,7 +1,7 @@
 // The half of a queue pair that carries out its own consumer's requests.
 #include <cstring>
 
-#include "dapl/shm/engine/memory.hpp"
+#include "dapl/shm/engine/domain.hpp"
 #include "dapl/shm/engine/queue_pair.hpp"
 
 namespace dapple::transport {
@@ -78,7 +78,7 @@ Work* QueuePair::take_request(std::uint64_t id) {
 }
 
 Status QueuePair::post_request(const Request& request) {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   Work* work = take_request(request.id);
   if (work == nullptr) return kQueueFull;
   const Header header = header_of(request);
@@ -100,11 +100,19 @@ Status QueuePair::post_request(const Request& request) {
 }
 
 Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   Work* work = take_request(id);
   if (work == nullptr) return kQueueFull;
+  const std::uint32_t rights = binding.rights & (kRemoteRead | kRemoteWrite | kRemoteAtomic);
+  Grant grant{binding.address, binding.length, identity_.domain, window.for_one_pair ? identity_.pair : 0, rights, 0};
+  if (const Status status = binding.length != 0 && state_ != State::halted ? engine_.keys.grant(grant) : kOk;
+      status.failed()) {
+    WorkPool::give_back(*work);
+    return status;
+  }
+  engine_.retire_key(std::exchange(window.key, grant.key));
+  key = grant.key;
   work->is_bind = true;
-  key = window.bind(identity_.pair, state_ == State::halted ? Binding{} : binding);
   enqueue(*work);
   return kOk;
 }
@@ -143,7 +151,7 @@ void QueuePair::begin_waiting(Work& work) {
 void QueuePair::follow_up() {
   // A peer that has halted may have said so when we had nothing to fail.
   if (unsent_ != nullptr || channel_.peer_verdict() != Outcome::success) advance_requests();
-  if (watched_ == awaited()) device_.engine.reconsider(*this);
+  if (watched_ == awaited()) engine_.reconsider(*this);
 }
 
 void QueuePair::poll_requests() {
@@ -167,7 +175,7 @@ void QueuePair::advance_requests() {
     if (verdict != Outcome::flushed && !requests_.empty()) fail_request(verdict);
     return;
   }
-  if (report.chore.state.load(std::memory_order_relaxed) != Chore::kNone) do_chore();
+  if (report.help.state.load(std::memory_order_relaxed) != HelpRequest::kNone) help_with_copy();
   if (declined_ != nullptr) stream_declined();
   if (unsent_ != nullptr) transmit();
 }
@@ -268,7 +276,7 @@ QueuePair::Step QueuePair::copy_directly(Work& work) {
   copied_ += size;
   if (copied_ == header.length) return Step::done;
   vain_polls_ = 0;
-  device_.engine.continue_later(*this);
+  engine_.continue_later(*this);
   return Step::blocked;
 }
 

@@ -19,7 +19,7 @@ constexpr Header reply_header(Kind kind) { return {kind, 0, 0, 0, 0, 0, 0}; }
 Status post_receive(QueuePair& pair, std::uint64_t id, Segments segments) { return pair.post_receive(id, segments); }
 
 Status QueuePair::post_receive(std::uint64_t id, Segments segments) {
-  const os::Guard guard(device_.engine);
+  const os::Guard guard(engine_);
   Work* work = receive_pool_.take_receive(id, segments);
   if (work == nullptr) return kQueueFull;
   work->pair = identity_.pair;
@@ -53,7 +53,7 @@ void QueuePair::serve_requests() {
     const std::uint32_t moved = (packet.header.flags & Header::kOffer) != 0 ? packet.header.length : packet.header.size;
     if (moved < kLongPacket) continue;
     if (moved >= share) {
-      if (lane.has_packet()) device_.engine.continue_later(*this);
+      if (lane.has_packet()) engine_.continue_later(*this);
       break;
     }
     share -= moved;
@@ -87,7 +87,7 @@ inline bool QueuePair::receive_whole(const Packet& packet) {
     return false;
   }
   const DAT_LMR_TRIPLET& segment = *receive->first_segment();
-  if (header.size > segment.segment_length || !device_.keys.allow(identity_, segment, kLocalWrite)) return false;
+  if (header.size > segment.segment_length || !engine_.keys.allow(identity_, segment, kLocalWrite)) return false;
   copy_ending(bytes_at(segment.virtual_address), packet.payload, header.size);
   receive->header = header;
   receive_completions_->add(receives_.pop_front(), Outcome::success);
@@ -122,7 +122,7 @@ QueuePair::Step QueuePair::begin_message(const Header& header) {
   if (is_send) {
     if (header.length > arriving_.receive->header.length)
       return fail_receive(Outcome::too_long, Outcome::remote_too_long);
-    if ((header.flags & Header::kInvalidate) != 0 && !device_.keys.invalidate(identity_, header.key)) {
+    if ((header.flags & Header::kInvalidate) != 0 && !engine_.keys.invalidate(identity_, header.key)) {
       return fail_receive(Outcome::invalidation, Outcome::invalidation);
     }
   }
@@ -177,7 +177,7 @@ QueuePair::Step QueuePair::answer_atomic(const Packet& packet) {
     return fail_corrupt();
   }
   if (header.address % sizeof before != 0 ||
-      !device_.keys.allow(identity_, {header.address, sizeof before, header.key}, kRemoteAtomic)) {
+      !engine_.keys.allow(identity_, {header.address, sizeof before, header.key}, kRemoteAtomic)) {
     return fail_pair(kBadRemoteAccess, Outcome::remote_key);
   }
   refresh_replies_consumed();

@@ -18,7 +18,7 @@ Work* SharedQueue::take(QueuePair& pair) {
 }
 
 Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
-  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.device, segments, low);
+  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.engine, segments, low);
   if (made == nullptr) return kNoMemory;
   DAPPLE_TRY(made->pool.grow(depth));
   queue = made.release();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dapl/shm/engine/device.hpp"
+#include "dapl/shm/engine/engine.hpp"
 #include "dapl/shm/engine/work.hpp"
 #include "dapl/transport/event_loop.hpp"
 #include "dat/os/base/list.hpp"
@@ -11,10 +11,8 @@ struct Starved;
 
 // Needs the engine's lock.
 struct SharedQueue {
-  SharedQueue(Device& device, int segments, Callback<> on_low)
-      : engine(device.engine),
-        pool(static_cast<std::size_t>(segments) * sizeof(DAT_LMR_TRIPLET)),
-        low(device.loop, on_low) {}
+  SharedQueue(Engine& owner, int segments, Callback<> on_low)
+      : engine(owner), pool(static_cast<std::size_t>(segments) * sizeof(DAT_LMR_TRIPLET)), low(owner.loop(), on_low) {}
 
   // If there is no receive, the pair is advanced when one has been posted.
   Work* take(QueuePair& pair);

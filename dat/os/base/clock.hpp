@@ -21,6 +21,8 @@ class Deadline {
   bool passed() const { return !is_never() && now() >= time_; }
   // The time left, not below zero, in the form that system calls take: null for never, else `&storage`.
   const timespec* remaining(timespec& storage) const;
+  // On the monotonic clock.
+  Microseconds time() const { return time_; }
   bool operator<(const Deadline& other) const { return time_ < other.time_; }
 
  private:

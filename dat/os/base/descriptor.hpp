@@ -25,17 +25,24 @@ class Descriptor {
   int fd_ = -1;
 };
 
-// A socket whose connection ends with its owner, even if a forked child holds it too.
+// A forked child closes such a descriptor at once, so that it keeps no connection or name alive after its parent has
+// died or called exec. The mark must be taken off before the descriptor is closed.
+void close_in_children(int fd, bool closed);
+
+// A socket that only this process holds. Its connection ends with it even if a child has yet to close its copy.
 class Socket {
  public:
   Socket() = default;
-  explicit Socket(int fd) : descriptor_(fd) {}
+  explicit Socket(int fd) : descriptor_(fd) { close_in_children(fd, true); }
   Socket(Socket&& other) noexcept = default;
   Socket& operator=(Socket&& other) noexcept {
     std::swap(descriptor_, other.descriptor_);
     return *this;
   }
-  ~Socket() { shut_down(); }
+  ~Socket() {
+    shut_down();
+    close_in_children(get(), false);
+  }
 
   bool is_open() const { return descriptor_.is_open(); }
   int get() const { return descriptor_.get(); }

@@ -6,7 +6,7 @@
 
 namespace dapple::os {
 
-// For the data path and other short sections. A waiter soon gives up its core, since the holder may need it.
+// For the data path and other short sections. A waiter soon gives up its CPU, since the holder may need it.
 class SpinLock {
  public:
   [[nodiscard]] bool try_lock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
@@ -40,6 +40,19 @@ class [[nodiscard]] Guard {
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard() { lock_.unlock(); }
+
+ private:
+  Lock& lock_;
+};
+
+// Lets go of a lock that is held, for as long as it lives.
+template <typename Lock>
+class [[nodiscard]] Unguard {
+ public:
+  explicit Unguard(Lock& lock) : lock_(lock) { lock_.unlock(); }
+  Unguard(const Unguard&) = delete;
+  Unguard& operator=(const Unguard&) = delete;
+  ~Unguard() { lock_.lock(); }
 
  private:
   Lock& lock_;

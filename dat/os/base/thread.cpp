@@ -1,5 +1,6 @@
 #include "dat/os/base/thread.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -29,7 +30,10 @@ int Thread::start(const char* name, void* (*body)(void*), void* argument) {
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   // Set first, since the new thread may ask is_current() at once.
   started_ = true;
-  const int error = pthread_create(&handle_, nullptr, body, argument);
+  body_ = body;
+  argument_ = argument;
+  id_ = 0;
+  const int error = pthread_create(&handle_, nullptr, begin, this);
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (error == 0) {
     pthread_setname_np(handle_, name);
@@ -37,6 +41,18 @@ int Thread::start(const char* name, void* (*body)(void*), void* argument) {
     started_ = false;
   }
   return error;
+}
+
+void* Thread::begin(void* thread) {
+  auto& self = *static_cast<Thread*>(thread);
+  self.id_.store(static_cast<std::uint32_t>(syscall(SYS_gettid)));
+  futex_wake(self.id_);
+  return self.body_(self.argument_);
+}
+
+pid_t Thread::id() {
+  while (id_.load() == 0) futex_wait(id_, 0);
+  return static_cast<pid_t>(id_.load());
 }
 
 void Thread::join() {

@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include <atomic>
+#include <cstdint>
+
 namespace dapple::os {
 
 // A thread of ours. It blocks every signal, so that the consumer's handlers run on the consumer's threads.
@@ -13,8 +16,15 @@ class Thread {
   // Does nothing unless the thread was started.
   void join();
   bool is_current() const;
+  // The kernel's number for a thread that was started. It waits for the thread to begin, if need be.
+  pid_t id();
 
  private:
+  static void* begin(void* thread);
+
+  void* (*body_)(void*) = nullptr;
+  void* argument_ = nullptr;
+  std::atomic<std::uint32_t> id_{0};
   pthread_t handle_{};
   bool started_ = false;
 };

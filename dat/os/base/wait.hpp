@@ -25,6 +25,9 @@ Woken poll(std::span<pollfd> descriptors, Deadline deadline);
 class NoCancel;
 Woken poll_cancellable(std::span<pollfd> descriptors, Deadline deadline, const NoCancel& outer,
                        void (*on_cancel)(void*), void* context);
+// The same for futex_wait(). It needs no descriptor, and goes on waiting after a signal handler that has SA_RESTART.
+Woken futex_wait_cancellable(std::atomic<std::uint32_t>& word, std::uint32_t expected, Deadline deadline,
+                             const NoCancel& outer, void (*on_cancel)(void*), void* context);
 
 // Holds off pthread_cancel, of either type, so that a thread never dies holding one of our locks.
 class [[nodiscard]] NoCancel {
@@ -55,7 +58,7 @@ class Signal {
   Descriptor descriptor_;
 };
 
-// Offers the core to another runnable thread.
+// Offers the CPU to another runnable thread.
 void yield();
 
 }  // namespace dapple::os

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "dat/os/heap/heap.hpp"
@@ -27,11 +28,17 @@ class Array {
   [[nodiscard]] bool reserve(std::size_t capacity, Origin origin = Origin::here()) {
     if (capacity <= capacity_) return true;
     if (capacity > SIZE_MAX / kItemSize) return false;
-    auto* items = static_cast<T*>(allocate(capacity * kItemSize, alignof(T), origin));
-    if (items == nullptr) return false;
-    std::uninitialized_move_n(items_, size_, items);
-    std::destroy_n(items_, size_);
-    release(std::exchange(items_, items));
+    if constexpr (std::is_trivially_copyable_v<T> && alignof(T) <= kDefaultAlignment) {
+      void* items = reallocate(items_, capacity * kItemSize, origin);
+      if (items == nullptr) return false;
+      items_ = static_cast<T*>(items);
+    } else {
+      auto* items = static_cast<T*>(allocate(capacity * kItemSize, alignof(T), origin));
+      if (items == nullptr) return false;
+      std::uninitialized_move_n(items_, size_, items);
+      std::destroy_n(items_, size_);
+      release(std::exchange(items_, items));
+    }
     capacity_ = capacity;
     return true;
   }

@@ -82,6 +82,27 @@ void recover_after_fork() {
   usage.bytes_in_use -= checked.release(block);
 }
 
+bool is_huge(std::size_t size_class) { return size_class >= Slots::class_of(Slots::kSmallestHuge); }
+
+[[gnu::noinline]] void release_huge(void* block) {
+  {
+    Guard guard(lock);
+    usage.bytes_in_use -= Slots::span_of(block).slot_size;
+  }
+  Slots::unmap(block);
+}
+
+// Copying would make every page resident, and for a moment twice over.
+void* reallocate_huge(void* block, std::size_t size_class) {
+  const std::size_t old_size = Slots::span_of(block).slot_size;
+  Guard guard(lock);
+  void* moved = Slots::remap(block, size_class);
+  if (moved == nullptr) return nullptr;
+  usage.bytes_in_use -= old_size;
+  count_allocated(Slots::size_of(size_class));
+  return moved;
+}
+
 std::optional<std::size_t> usable_size(void* block) {
   if (!checking) return Slots::span_of(block).slot_size;
   Guard guard(lock);
@@ -102,7 +123,7 @@ void* allocate(std::size_t size, std::size_t alignment, Origin origin) {
   const std::size_t size_class = Slots::class_of(round_up(std::max<std::size_t>(size, 1), alignment));
   if (void* block = swap_with_parked(size_class, nullptr)) return block;
   Guard guard(lock);
-  void* block = slots.reuse(size_class);
+  void* block = size_class < Slots::class_of(Slots::kSmallestLarge) ? slots.reuse(size_class) : nullptr;
   if (block == nullptr) [[unlikely]] {
     block = slots.take(size_class);
     if (block == nullptr) return nullptr;
@@ -117,6 +138,9 @@ void release(void* block) {
     return release_checked(block);
   }
   const Slots::Span& span = Slots::span_of(block);
+  if (is_huge(span.size_class)) [[unlikely]] {
+    return release_huge(block);
+  }
   block = swap_with_parked(span.size_class, block);
   if (block == nullptr) return;
   Guard guard(lock);
@@ -129,6 +153,9 @@ void* reallocate(void* block, std::size_t size, Origin origin) {
   const std::optional<std::size_t> old_size = usable_size(block);
   if (!old_size) return nullptr;
   if (!checking && size <= *old_size && size >= *old_size / 2) return block;
+  if (!checking && *old_size >= Slots::kSmallestHuge && size >= Slots::kSmallestHuge && size <= Slots::kLargestSize) {
+    if (void* moved = reallocate_huge(block, Slots::class_of(size))) return moved;
+  }
   void* moved = allocate(size, kDefaultAlignment, origin);
   if (moved == nullptr) return nullptr;
   std::memcpy(moved, block, std::min(size, *old_size));

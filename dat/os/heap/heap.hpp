@@ -29,7 +29,7 @@ bool heap_ready();
 // On failure the old block is untouched.
 [[nodiscard]] void* reallocate(void* block, std::size_t size, Origin origin = Origin::here());
 [[nodiscard]] char* duplicate(const char* text, Origin origin = Origin::here());
-// Never unmaps. Null is allowed.
+// A large block's pages go back to the system, unseen by any memory hook. Null is allowed.
 void release(void* block);
 
 struct HeapUsage {

@@ -13,6 +13,7 @@ namespace dapple::os {
 namespace {
 
 constexpr std::size_t kHeaderRoom = 64;
+constexpr std::size_t kMostIdleBytes = std::size_t{2} << 20;
 
 // Returns the address, or -1.
 long map_pages(std::size_t size) {
@@ -51,13 +52,16 @@ void Slots::Unused::refill(char* start, std::size_t size) {
 }
 
 // libc's mmap may be hooked, by the very code that is calling us.
-char* Slots::map(std::size_t size, bool huge) {
-  const std::size_t alignment = huge ? kArenaSize : kSpanAlignment;
+char* Slots::map(std::size_t size, bool huge_pages) {
+  const std::size_t alignment = huge_pages ? kArenaSize : kSpanAlignment;
   const std::size_t padded = size + alignment;
   const long start = map_pages(padded);
   if (start == -1) return nullptr;
-  syscall(SYS_madvise, start, padded, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  syscall(SYS_madvise, start, padded, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   auto* aligned = reinterpret_cast<char*>(round_up(static_cast<std::uintptr_t>(start), alignment));
+  const std::size_t before = static_cast<std::size_t>(aligned - reinterpret_cast<char*>(start));
+  if (before != 0) syscall(SYS_munmap, start, before);
+  syscall(SYS_munmap, aligned + size, alignment - before);
   tools::note_mapping(aligned, size);
   return aligned;
 }
@@ -72,7 +76,7 @@ bool Slots::create() {
 // A huge page would make megabytes resident for the sake of one header, or of a deep queue that is barely used. Small
 // slots fill their pages, though, and once there are many a look at one would miss the TLB.
 char* Slots::cut_span(std::size_t size, std::size_t size_class) {
-  if (size > kArenaSize / 4) return map(size, false);
+  if (size_class >= class_of(kSmallestHuge)) return map(size, false);
   const bool huge = size_class < kSmallClasses && ++small_spans_[size_class] > kSpansBeforeHugePages;
   Unused& arena = huge ? huge_arena_ : arena_;
   if (char* start = arena.cut(size)) return start;
@@ -97,8 +101,48 @@ bool Slots::add_span(std::size_t size_class) {
   return true;
 }
 
+void Slots::release_pages(FreeSlot& slot, std::size_t size) {
+  slot.kept_bytes = idle_bytes_ + size <= kMostIdleBytes ? size : 0;
+  idle_bytes_ += slot.kept_bytes;
+  if (slot.kept_bytes != 0) return;
+  const auto page = static_cast<std::size_t>(getpagesize());
+  const auto start = reinterpret_cast<std::uintptr_t>(&slot);
+  const std::uintptr_t first = round_up(start + kLargestAlignment, page);
+  const std::uintptr_t end = (start + size) & ~(page - 1);
+  if (first < end) syscall(SYS_madvise, first, end - first, MADV_DONTNEED);
+}
+
+std::size_t Slots::huge_span_size(std::size_t slot_size) {
+  return round_up(kLargestAlignment + slot_size, kSpanAlignment);
+}
+
+void Slots::unmap(void* slot) {
+  const Span& span = span_of(slot);
+  syscall(SYS_munmap, &span, huge_span_size(span.slot_size));
+}
+
+void* Slots::remap(void* slot, std::size_t size_class) {
+  Span span = span_of(slot);
+  const std::size_t size = huge_span_size(size_of(size_class));
+  // The kernel would choose an address that is not aligned, so one is reserved first.
+  char* target = map(size, false);
+  if (target == nullptr) return nullptr;
+  if (syscall(SYS_mremap, &span_of(slot), huge_span_size(span.slot_size), size, MREMAP_MAYMOVE | MREMAP_FIXED,
+              target) == -1) {
+    // The reservation may be gone, and its addresses someone else's by now, so it is not unmapped.
+    return nullptr;
+  }
+  span.slot_size = size_of(size_class);
+  span.size_class = static_cast<std::uint32_t>(size_class);
+  new (target) Span(span);
+  return target + span.first_slot;
+}
+
 void* Slots::take(std::size_t size_class) {
-  if (void* slot = reuse(size_class)) return slot;
+  if (void* slot = reuse(size_class)) {
+    if (size_class >= class_of(kSmallestLarge)) idle_bytes_ -= static_cast<FreeSlot*>(slot)->kept_bytes;
+    return slot;
+  }
   if (void* slot = unused_[size_class].cut(size_of(size_class))) return slot;
   return created_ && add_span(size_class) ? unused_[size_class].cut(size_of(size_class)) : nullptr;
 }
