@@ -21,8 +21,8 @@ bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 dist_man_MANS =
-dist_doc_DATA = LICENSE
-EXTRA_DIST = quickstart .ci .clang-format .clang-tidy .shellcheckrc
+dist_doc_DATA = LICENSE CHANGELOG.md
+EXTRA_DIST = CONTRIBUTING.md quickstart .ci .clang-format .clang-tidy .shellcheckrc
 CLEANFILES =
 
 include include/Makefile.inc

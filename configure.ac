@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Dapple], [3.0.0], [], [dapple])
+AC_INIT([Dapple], [3.1.0], [], [dapple])
 AC_CONFIG_SRCDIR([dat/os/heap/heap.hpp])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
