@@ -56,8 +56,9 @@ AC_SUBST([TUNING])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADERS([valgrind/memcheck.h])
 
-PKG_CHECK_MODULES([VERBS], [libibverbs])
-PKG_CHECK_MODULES([RDMACM], [librdmacm])
+# These are the versions in rdma-core 22.
+PKG_CHECK_MODULES([VERBS], [libibverbs >= 1.5.22])
+PKG_CHECK_MODULES([RDMACM], [librdmacm >= 1.1.22])
 PKG_CHECK_MODULES([UMAD], [libibumad])
 PKG_CHECK_MODULES([JSON], [nlohmann_json])
 PKG_CHECK_MODULES([GTEST], [gtest], [have_gtest=yes], [have_gtest=no])

@@ -1,7 +1,9 @@
 #include <cerrno>
 #include <cstddef>
+#include <utility>
 
 #include "dapl/openib/queues.hpp"
+#include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
 
 namespace dapple::transport {
@@ -17,6 +19,8 @@ static_assert(Completion::kWithImmediate == IBV_WC_WITH_IMM && Completion::kWith
               Completion::kReceivedWrite == IBV_WC_RECV_RDMA_WITH_IMM);
 
 CompletionQueue::~CompletionQueue() {
+  report_loss.cancel();
+  chain.reset();
   if (verbs != nullptr) ibv_destroy_cq(verbs);
   // A queue that a vanished device would not destroy keeps the channel busy, and its descriptor must go all the same.
   if (channel != nullptr && ibv_destroy_comp_channel(channel) != 0) os::Descriptor(channel->fd).reset();
@@ -32,33 +36,53 @@ Status create_completion_queue(Device& device, int entries, Callback<> overrun, 
   made->verbs = ibv_create_cq(device.context, entries, made.get(), made->channel, 0);
   if (made->verbs == nullptr) return device.cannot("make a completion queue", errno, DAT_RESOURCE_TEVD);
   made->poll = device.context->ops.poll_cq;
+  // It can depend on the model and the firmware, and only a try tells.
+  if (!device.resizes) device.resizes = !is_unsupported(ibv_resize_cq(made->verbs, made->verbs->cqe));
+  if (!*device.resizes) {
+    made->chain = os::Make<CompletionChain>{}(*made);
+    if (made->chain == nullptr) return kNoMemory;
+    made->poll = CompletionChain::poll;
+  }
   queue = made.release();
   return kOk;
 }
 
 Status grow(CompletionQueue& queue, int entries) {
   // Devices round up.
-  if (entries <= queue.verbs->cqe) return kOk;
+  if (entries <= queue.verbs->cqe || queue.chain != nullptr) return kOk;
   const int error = ibv_resize_cq(queue.verbs, entries);
-  if (error == EOPNOTSUPP) return kNotSupported;
   return error == 0 ? kOk : queue.device.cannot("resize a completion queue", error, DAT_RESOURCE_TEVD);
 }
 
 int poll(CompletionQueue& queue, Completion* completions, int room) {
   const int count = queue.poll(queue.verbs, room, reinterpret_cast<ibv_wc*>(completions));
   after_poll(queue.device);
-  return count;
+  return count >= 0 ? count : queue.fail_poll(count);
+}
+
+// The driver has dropped the completions that it had taken, which to the consumer is the same as an overrun.
+int CompletionQueue::fail_poll(int result) {
+  if (std::exchange(has_failed, true)) return 0;
+  os::log_error("%s: the driver failed to read a completion queue (%d)", device.name, result);
+  report_loss.schedule();
+  return 0;
 }
 
 // This fails only when the device has gone, and the adapter hears of that by itself.
-void arm(CompletionQueue& queue, bool solicited_only) { ibv_req_notify_cq(queue.verbs, solicited_only ? 1 : 0); }
+void arm(CompletionQueue& queue, bool solicited_only) {
+  solicited_only = solicited_only && !queue.device.traits.misses_solicitations;
+  if (queue.chain != nullptr) return queue.chain->arm(solicited_only);
+  ibv_req_notify_cq(queue.verbs, solicited_only ? 1 : 0);
+}
 
 bool acknowledge(CompletionQueue& queue) {
   ibv_cq* notified = nullptr;
   void* context = nullptr;
-  if (ibv_get_cq_event(queue.channel, &notified, &context) != 0) return false;
-  ibv_ack_cq_events(notified, 1);
-  return true;
+  // Each link of a chain has an event of its own.
+  while ((notified == nullptr || queue.chain != nullptr) && ibv_get_cq_event(queue.channel, &notified, &context) == 0) {
+    ibv_ack_cq_events(notified, 1);
+  }
+  return notified != nullptr;
 }
 
 int descriptor(const CompletionQueue& queue) { return queue.channel->fd; }

@@ -17,16 +17,8 @@
 namespace dapple::transport {
 namespace {
 
-constexpr std::uint16_t kPartitionBits = 0x7fff;  // The top bit tells full from limited membership.
-
-constexpr std::uint32_t kMellanox = 0x0002c9;
-constexpr std::uint32_t kSoftRoce = 0xffffff;
-constexpr std::uint32_t kSoftIwarp = 0x626d74;
-
-// In these drivers ibv_dereg_mr is one command and a free.
-bool deregisters_plainly(std::uint32_t vendor) {
-  return vendor == kMellanox || vendor == kSoftRoce || vendor == kSoftIwarp;
-}
+constexpr std::uint16_t kPartitionBits = 0x7fff;     // The top bit tells full from limited membership.
+constexpr std::uint32_t kLongestMessage = 1U << 31;  // In InfiniBand.
 
 const char* name_of(ibv_port_state state) {
   switch (state) {
@@ -72,6 +64,12 @@ Status Device::open(ibv_device& hardware, std::uint8_t port_number, Capabilities
   port = port_number;
   context = ibv_open_device(&hardware);
   if (context == nullptr) return cannot("open its RDMA device", errno);
+  traits = traits_of(*context);
+  is_iwarp = hardware.transport_type == IBV_TRANSPORT_IWARP;
+  if (!is_iwarp && hardware.transport_type != IBV_TRANSPORT_IB) {
+    os::log_error("%s: %s has no reliable connections", name, hardware.name);
+    return kNotSupported;
+  }
   ibv_device_attr attributes{};
   if (const int error = ibv_query_device(context, &attributes)) return cannot("query its RDMA device", error);
   if (port > attributes.phys_port_cnt) {
@@ -92,9 +90,10 @@ Status Device::open(ibv_device& hardware, std::uint8_t port_number, Capabilities
   most_reads_in = static_cast<std::uint8_t>(std::min(attributes.max_qp_rd_atom, 254));
   most_reads_out = static_cast<std::uint8_t>(std::min(attributes.max_qp_init_rd_atom, 254));
   ack_delay = attributes.local_ca_ack_delay;
-  // Soft-RoCE takes 7 for no limit, and would never report a dead link.
-  if (attributes.vendor_id == kSoftRoce) settings.ack_retries = std::min<std::uint8_t>(settings.ack_retries, 6);
-  if (settings.deregistration == Deregistration::direct && !deregisters_plainly(attributes.vendor_id)) {
+  most_completions = attributes.max_cqe;
+  if (traits.always_resizes) resizes = true;
+  settings.ack_retries = std::min(settings.ack_retries, traits.most_ack_retries);
+  if (settings.deregistration == Deregistration::direct && !traits.deregisters_plainly) {
     settings.deregistration = Deregistration::verbs;
   }
   ibv_gid gid{};
@@ -104,17 +103,26 @@ Status Device::open(ibv_device& hardware, std::uint8_t port_number, Capabilities
   has_windows = capabilities.windows > 0;
   has_atomics = capabilities.atomics;
 
+  if (traits.first_queue_entries != 0 && !query_only && idle_completions() == nullptr) {
+    return cannot("make a completion queue", errno, DAT_RESOURCE_TEVD);
+  }
   if (!os::set_nonblocking(context->async_fd)) return cannot("watch its RDMA device", errno);
   return async_events_.start(loop, context->async_fd, EPOLLIN);
 }
 
 Status Device::find_partition() {
-  if (settings.partition_key == 0 || context->device->transport_type != IBV_TRANSPORT_IB) return kOk;
-  for (partition_index = 0; partition_index < port_attributes.pkey_tbl_len; ++partition_index) {
-    __be16 key = 0;
-    if (ibv_query_pkey(context, port, partition_index, &key) != 0) break;
-    if (key != 0 && ((be16toh(key) ^ settings.partition_key) & kPartitionBits) == 0) return kOk;
+  if (settings.partition_key == 0 || is_iwarp) return kOk;
+  std::uint16_t best = 0;
+  for (std::uint16_t index = 0; index < port_attributes.pkey_tbl_len && best <= kPartitionBits; ++index) {
+    __be16 entry = 0;
+    if (ibv_query_pkey(context, port, index, &entry) != 0) break;
+    // A full member can talk to any other, and two limited ones cannot.
+    const std::uint16_t key = be16toh(entry);
+    if (((key ^ settings.partition_key) & kPartitionBits) != 0 || key <= best) continue;
+    best = key;
+    partition_index = index;
   }
+  if (best != 0) return kOk;
   os::log_error("%s: DAPL_IB_PKEY=%#x is not a P_Key of port %u of %s", name, settings.partition_key, port,
                 context->device->name);
   return DAT_INVALID_PARAMETER;
@@ -122,8 +130,8 @@ Status Device::find_partition() {
 
 void Device::describe(const ibv_device_attr& attributes, Capabilities& capabilities) const {
   const auto has = [&](unsigned flags) { return (attributes.device_cap_flags & flags) != 0; };
-  const bool iwarp = context->device->transport_type == IBV_TRANSPORT_IWARP;
   capabilities.device = context->device->name;
+  capabilities.driver = traits.driver;
   capabilities.port_state = name_of(port_attributes.state);
   capabilities.deregistration = name_of(settings.deregistration);
   std::memcpy(capabilities.node_guid, &attributes.node_guid, sizeof capabilities.node_guid);
@@ -135,18 +143,22 @@ void Device::describe(const ibv_device_attr& attributes, Capabilities& capabilit
   const char* dot = std::from_chars(attributes.fw_ver, firmware_end, capabilities.firmware_major).ptr;
   if (dot != firmware_end && *dot == '.') std::from_chars(dot + 1, firmware_end, capabilities.firmware_minor);
 
-  capabilities.message_size = port_attributes.max_msg_sz;
+  capabilities.message_size = port_attributes.max_msg_sz != 0 ? port_attributes.max_msg_sz : kLongestMessage;
   capabilities.region_size = attributes.max_mr_size;
   capabilities.domains = attributes.max_pd;
   capabilities.regions = attributes.max_mr;
-  capabilities.domain_windows = attributes.max_mw > 0 && has(IBV_DEVICE_MEM_WINDOW) && !iwarp;
-  capabilities.pair_windows =
-      attributes.max_mw > 0 && has(IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B);
-  capabilities.windows = capabilities.domain_windows || capabilities.pair_windows ? attributes.max_mw : 0;
+  int windows = traits.windows == Windows::absent ? 0 : attributes.max_mw;
+  // A driver that does not count its windows takes them from the same table as its regions.
+  if (windows == 0 && traits.windows == Windows::bounded) windows = attributes.max_mr;
+  capabilities.domain_windows = windows > 0 && has(IBV_DEVICE_MEM_WINDOW) && !is_iwarp;
+  capabilities.pair_windows = windows > 0 && has(IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B);
+  capabilities.windows = capabilities.domain_windows || capabilities.pair_windows ? windows : 0;
+  capabilities.windows_keep_bounds = traits.windows == Windows::bounded;
+  capabilities.flushes_at_once = traits.flushes_at_once;
   capabilities.completion_queues = attributes.max_cq;
   capabilities.completion_entries = attributes.max_cqe;
   capabilities.queue_pairs = attributes.max_qp;
-  capabilities.queue_depth = std::min(attributes.max_qp_wr, settings.deepest_queue + 1);
+  capabilities.queue_depth = std::min(attributes.max_qp_wr / traits.request_blocks, settings.deepest_queue + 1);
   capabilities.segments = std::min(attributes.max_sge, kMostSegments);
   capabilities.read_segments = std::clamp(attributes.max_sge_rd, 1, capabilities.segments);
   capabilities.reads_in = most_reads_in;
@@ -156,7 +168,7 @@ void Device::describe(const ibv_device_attr& attributes, Capabilities& capabilit
   capabilities.shared_segments = std::min(attributes.max_srq_sge, kMostSegments);
   capabilities.shared_resize = has(IBV_DEVICE_SRQ_RESIZE);
   capabilities.atomics = attributes.atomic_cap != IBV_ATOMIC_NONE;
-  capabilities.immediate = !iwarp;
+  capabilities.immediate = !is_iwarp;
 }
 
 Status Device::cannot(const char* act, int error, DAT_RETURN_SUBTYPE resource) const {
@@ -173,12 +185,22 @@ Status Device::cannot(const char* act, int error, DAT_RETURN_SUBTYPE resource) c
         "unlimited', in /etc/security/limits.conf, or with LimitMEMLOCK=infinity in the batch daemon's unit",
         name, act, static_cast<unsigned long long>(locked.rlim_cur / 1024));
   }
-  return error == EOPNOTSUPP ? kNotSupported : Status{DAT_INSUFFICIENT_RESOURCES, resource};
+  return is_unsupported(error) ? kNotSupported : Status{DAT_INSUFFICIENT_RESOURCES, resource};
 }
 
 ibv_cq* Device::idle_completions() {
-  if (idle_completions_ == nullptr) idle_completions_ = ibv_create_cq(context, 1, nullptr, nullptr, 0);
+  if (idle_completions_ == nullptr)
+    idle_completions_ = ibv_create_cq(context, std::max(traits.first_queue_entries, 1), nullptr, nullptr, 0);
   return idle_completions_;
+}
+
+// Connections that exist keep their paths. This is for those that are made from now on.
+void Device::read_port_again() {
+  ibv_port_attr attributes{};
+  if (ibv_query_port(context, port, &attributes) != 0) return;
+  port_attributes = attributes;
+  if (attributes.state == IBV_PORT_ACTIVE) (void)find_partition();
+  readdressed();
 }
 
 void Device::on_async_event(std::uint32_t /*events*/) {
@@ -211,6 +233,12 @@ void Device::on_async_event(std::uint32_t /*events*/) {
       return lost();
     case IBV_EVENT_SRQ_ERR:
       return os::log_error("%s: the device reported a fatal error on an SRQ", name);
+    case IBV_EVENT_PORT_ACTIVE:
+    case IBV_EVENT_LID_CHANGE:
+    case IBV_EVENT_GID_CHANGE:
+    case IBV_EVENT_PKEY_CHANGE:
+      if (event.element.port_num == port) read_port_again();
+      [[fallthrough]];
     default:
       return os::log(os::Topic::events, "%s: %s", name, ibv_event_type_str(event.event_type));
   }

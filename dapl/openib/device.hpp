@@ -3,9 +3,13 @@
 #include <infiniband/verbs.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
+#include <cstdlib>
+#include <optional>
 
 #include "dapl/openib/settings.hpp"
+#include "dapl/openib/traits.hpp"
 #include "dapl/transport/connector.hpp"
 #include "dapl/transport/event_loop.hpp"
 #include "dat/os/heap/heap.hpp"
@@ -13,6 +17,9 @@
 namespace dapple::transport {
 
 inline constexpr Status kNoSuchAdapter{DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE};
+
+// Older drivers say ENOSYS, and some negate it.
+inline bool is_unsupported(int error) { return std::abs(error) == EOPNOTSUPP || std::abs(error) == ENOSYS; }
 
 // One port of a verbs device. A connector derives from it, and finds out which.
 //
@@ -34,6 +41,8 @@ struct Device {
   const bool query_only;
   EventLoop& loop;
   const Callback<> lost;
+  Callback<> readdressed;  // The connector's. The port has a new LID, GID or partition table.
+  Traits traits;
   Settings settings = Settings::read();
   os::Address address;
   ibv_context* context = nullptr;
@@ -44,6 +53,9 @@ struct Device {
   std::uint8_t most_reads_in = 0;
   std::uint8_t most_reads_out = 0;
   std::uint8_t ack_delay = 0;
+  int most_completions = 0;
+  std::optional<bool> resizes;  // Whether completion queues can grow, once that is known.
+  bool is_iwarp = false;
   bool has_windows = false;
   bool has_atomics = false;
   std::atomic<Region*> unreaped_regions{nullptr};
@@ -51,6 +63,7 @@ struct Device {
  private:
   Status find_partition();
   void describe(const ibv_device_attr& attributes, Capabilities& capabilities) const;
+  void read_port_again();
   void on_async_event(std::uint32_t events);
 
   ibv_cq* idle_completions_ = nullptr;

@@ -16,6 +16,7 @@ struct Region {
   Device& device;
   ibv_mr* verbs = nullptr;
   ForkMark mark = {};
+  Region* for_reads = nullptr;  // A second registration, which owns the local key.
   bool key_is_dead = false;
   Region* next_unreaped = nullptr;
 };

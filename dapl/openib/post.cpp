@@ -43,6 +43,7 @@ Status post_failure(int error) {
   // Some drivers return the code negated, or -1 and errno.
   const int code = error == -1 ? errno : std::abs(error);
   if (code == ENOMEM) return {DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_CREDITS};
+  if (code == ENOTCONN) return kPairHasStopped;
   os::log_error("the RDMA device refused a post: %s", os::describe(code));
   return {DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_DEVICE};
 }

@@ -11,8 +11,16 @@
 namespace dapple::transport {
 namespace {
 
-ibv_cq* completions_or_idle(Device& device, const CompletionQueue* queue) {
-  return queue != nullptr ? queue->verbs : device.idle_completions();
+// The verbs queue for one direction of a pair, which can have `entries` completions besides those of `shared`.
+Status choose_completions(Device& device, CompletionQueue* queue, int entries, const SharedQueue* shared,
+                          CompletionChain::Claim& room, ibv_cq*& chosen) {
+  if (queue != nullptr && queue->chain != nullptr) {
+    DAPPLE_TRY(queue->chain->claim(entries, shared, room));
+    chosen = room.verbs();
+  } else {
+    chosen = queue != nullptr ? queue->verbs : device.idle_completions();
+  }
+  return chosen != nullptr ? kOk : device.cannot("make a completion queue", errno, DAT_RESOURCE_TEVD);
 }
 
 // At least one, or a read posted by mistake would wait for ever instead of running.
@@ -77,11 +85,11 @@ Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<P
   ibv_qp_init_attr attributes{};
   attributes.qp_context = made.get();
   attributes.qp_type = shape.datagram ? IBV_QPT_UD : IBV_QPT_RC;
-  attributes.send_cq = completions_or_idle(device, shape.request_completions);
-  attributes.recv_cq = completions_or_idle(device, shape.receive_completions);
-  if (attributes.send_cq == nullptr || attributes.recv_cq == nullptr) {
-    return device.cannot("make a completion queue", errno, DAT_RESOURCE_TEVD);
-  }
+  DAPPLE_TRY(choose_completions(device, shape.request_completions, shape.request_depth, nullptr, made->request_room,
+                                attributes.send_cq));
+  DAPPLE_TRY(choose_completions(device, shape.receive_completions,
+                                shape.shared_receives != nullptr ? 0 : shape.receive_depth, shape.shared_receives,
+                                made->receive_room, attributes.recv_cq));
   attributes.cap.max_send_wr = static_cast<std::uint32_t>(shape.request_depth);
   attributes.cap.max_send_sge = static_cast<std::uint32_t>(shape.request_segments);
   if (shape.shared_receives != nullptr) {
@@ -91,14 +99,18 @@ Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<P
     attributes.cap.max_recv_sge = static_cast<std::uint32_t>(shape.receive_segments);
   }
   // A device does not say how much it can inline, except by refusing more.
-  for (made->inline_bytes = device.settings.inline_bytes;; made->inline_bytes /= 2) {
-    attributes.cap.max_inline_data = made->inline_bytes;
+  std::uint32_t asked = device.settings.inline_bytes;
+  for (;; asked /= 2) {
+    attributes.cap.max_inline_data = asked;
+    errno = EINVAL;  // Some drivers refuse without setting it.
     made->verbs = ibv_create_qp(domain.verbs, &attributes);
     if (made->verbs != nullptr) break;
-    if (errno != EINVAL || made->inline_bytes == 0) return device.cannot("make a queue pair", errno, DAT_RESOURCE_TEP);
+    if (errno != EINVAL || asked == 0) return device.cannot("make a queue pair", errno, DAT_RESOURCE_TEP);
   }
   made->post_receive = device.context->ops.post_recv;
   made->post_request = device.context->ops.post_send;
+  DAPPLE_TRY(
+      made->post_fixes.start(domain, *made, shape.request_depth, std::min(asked, attributes.cap.max_inline_data)));
   made->reads_in = reads_for(shape.reads_in, device.most_reads_in);
   made->reads_out = reads_for(shape.reads_out, device.most_reads_out);
   DAPPLE_TRY(initialise(*made));
@@ -115,7 +127,9 @@ void stop(QueuePair& pair) {
   ibv_modify_qp(pair.verbs, &attributes, IBV_QP_STATE);
 }
 
-bool has_stopped(const QueuePair& pair) { return pair.verbs->srq == nullptr || pair.past_last_receive; }
+bool has_stopped(const QueuePair& pair) {
+  return pair.verbs->srq == nullptr || pair.past_last_receive || !pair.device.traits.tells_last_receive;
+}
 
 void destroy(QueuePair* pair) { os::destroy(pair); }
 

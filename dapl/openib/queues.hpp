@@ -4,7 +4,9 @@
 
 #include <cstdint>
 
+#include "dapl/openib/completion_chain.hpp"
 #include "dapl/openib/device.hpp"
+#include "dapl/openib/post_fixes.hpp"
 #include "dapl/transport/data_path.hpp"
 
 #ifdef __SANITIZE_THREAD__
@@ -18,20 +20,28 @@ inline constexpr std::uint32_t kDatagramKey = 0x78654321;
 // These keep the driver's entry points, and work requests that are mostly filled in, next to the verbs object.
 
 struct CompletionQueue {
-  CompletionQueue(Device& owner, Callback<> on_overrun) : device(owner), overrun(on_overrun) {}
+  CompletionQueue(Device& owner, Callback<> on_overrun)
+      : device(owner), overrun(on_overrun), report_loss(owner.loop, on_overrun) {}
   ~CompletionQueue();
+
+  // For a poll that gave a negative `result`. Returns 0.
+  [[gnu::cold, gnu::noinline]] int fail_poll(int result);
 
   ibv_cq* verbs = nullptr;
   decltype(ibv_context_ops::poll_cq) poll = nullptr;
   ibv_comp_channel* channel = nullptr;
   Device& device;
   const Callback<> overrun;
+  os::Owned<CompletionChain> chain;  // Null where the device can resize.
+  Task report_loss;
+  bool has_failed = false;
 };
 
 struct SharedQueue {
   ibv_srq* verbs;
   Device& device;
   Callback<> low;
+  int depth;
 };
 
 struct QueuePair {
@@ -61,6 +71,9 @@ struct QueuePair {
   ibv_send_wr* refused_request = nullptr;
   Device& device;
   Callback<PairEvent> observer;
+  PostFixes post_fixes;
+  CompletionChain::Claim request_room;
+  CompletionChain::Claim receive_room;
 };
 
 // A completion follows its post by way of the device, which ThreadSanitizer cannot see.

@@ -15,7 +15,7 @@ Status modify(SharedQueue& queue, ibv_srq_attr attributes, int mask) {
 }  // namespace
 
 Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
-  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(SharedQueue{nullptr, domain.device, low});
+  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(SharedQueue{nullptr, domain.device, low, depth});
   if (made == nullptr) return kNoMemory;
   ibv_srq_init_attr attributes{made.get(),
                                {static_cast<std::uint32_t>(depth), static_cast<std::uint32_t>(segments), 0}};
@@ -26,7 +26,11 @@ Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> l
 }
 
 Status grow(SharedQueue& queue, int depth) {
-  return modify(queue, {static_cast<std::uint32_t>(depth), 0, 0}, IBV_SRQ_MAX_WR);
+  // A chain of completion queues has kept room only for the present depth.
+  if (!queue.device.resizes.value_or(true)) return kNotSupported;
+  DAPPLE_TRY(modify(queue, {static_cast<std::uint32_t>(depth), 0, 0}, IBV_SRQ_MAX_WR));
+  queue.depth = depth;
+  return kOk;
 }
 
 Status set_limit(SharedQueue& queue, int limit) {
@@ -35,6 +39,7 @@ Status set_limit(SharedQueue& queue, int limit) {
 
 Status post_receive(SharedQueue& queue, std::uint64_t id, Segments segments) {
   ibv_recv_wr receive{id, nullptr, verbs_of(segments), static_cast<int>(segments.size())};
+  if (queue.device.traits.needs_a_segment) PostFixes::give_a_segment(receive);
   ibv_recv_wr* refused = nullptr;
   before_post(queue.device);
   const int error = ibv_post_srq_recv(queue.verbs, &receive, &refused);

@@ -25,6 +25,7 @@ inline constexpr int kMostSegments = 32;
 struct Capabilities {
   const char* provider;  // These texts live as long as the device.
   const char* device;
+  const char* driver;
   const char* port_state;
   const char* deregistration;  // "direct", "verbs" or "deferred".
   os::Address address;         // IPv4, port 0.
@@ -60,6 +61,7 @@ struct Capabilities {
   bool domain_windows;
   bool pair_windows;         // And sends that invalidate them.
   bool windows_keep_bounds;  // If not, the core gives each bind a region of exactly its range.
+  bool flushes_at_once;      // All the completions that a pair will give are there when stop() returns.
   bool shared_resize;
   bool atomics;
   bool immediate;

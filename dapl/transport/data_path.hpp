@@ -43,6 +43,8 @@ Status register_region(Domain& domain, void* address, std::uint64_t length, std:
 // in the transport's own code: it takes no lock that is ever held across a call into libc's heap or verbs, and makes
 // no process-heap call. When it returns the keys are dead and no access is in flight. Work may still name the keys.
 Status deregister(Region* region);
+// Kills the keys that deregister() has left alive, which it does only if the user has asked for that.
+void finish_deregistering(Domain& domain);
 
 // A window of scope DAT_RMR_SCOPE_PZ may be bound again and again. One of scope DAT_RMR_SCOPE_EP is bound once, serves
 // only that queue pair's peer, who may invalidate it, and is destroyed before the queue pair.
@@ -192,6 +194,9 @@ struct Binding {
   std::uint32_t length;
   std::uint32_t rights;
 };
+
+// Some devices refuse a post to a pair that has stopped, where others flush it. The post may still complete as flushed.
+inline constexpr Status kPairHasStopped{DAT_INVALID_STATE, DAT_INVALID_STATE_EP_DISCONNECTED};
 
 // Posts lack the control lock. Those of one direction of a pair are serialised by a spin lock; the two directions and
 // the polls run concurrently. Receives are posted from just before connect() or accept(), requests once established.

@@ -49,6 +49,7 @@ void NamedAttributes::describe(const transport::Capabilities& capabilities) {
       {DAT_IB_ATTR_IMMED_DATA, word(capabilities.immediate)},
       {DAT_IB_ATTR_UD, word(capabilities.datagrams)},
       {DAT_IB_ATTR_COUNTERS, "TRUE"},
+      {"DAPL_DRIVER", capabilities.driver},
       {"DAPL_LMR_FREE", capabilities.deregistration},
       {"DAPL_HEAP_IN_USE", heap_in_use},
       {"DAPL_HEAP_PEAK", heap_peak},

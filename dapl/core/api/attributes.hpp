@@ -11,7 +11,7 @@ namespace dapple {
 
 // The provider-specific attributes, which consumers read in place for as long as the adapter is open.
 struct NamedAttributes {
-  static constexpr int kCount = 18;
+  static constexpr int kCount = 19;
   using Number = char[24];
 
   void describe(const transport::Capabilities& capabilities);

@@ -162,6 +162,8 @@ class Endpoint : public QueueOwner {
   Status place_receive(transport::Segments segments, DAT_DTO_COOKIE cookie, unsigned flags);
   void replay_backlog();
   Status submit(const transport::Request& request);
+  [[gnu::cold, gnu::noinline]] Status on_request_refused(transport::Opcode opcode, Status status);
+  [[gnu::cold, gnu::noinline]] Status on_receive_refused(std::uint32_t length, Status status);
 
   transport::QueuePair* pair_ = nullptr;
   std::uint32_t largest_message_ = 0;

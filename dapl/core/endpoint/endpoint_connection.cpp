@@ -168,7 +168,7 @@ void Endpoint::on_link(Input input, const transport::LinkReport& report) {
   if (stage_ == Stage::closing_link) return stop_pair();
   if (tearing_down()) return;
   if (WorkQueue::Fault fault; input == Input::broken && requests_.failed(fault)) {
-    breakage_ = "the device flushed its requests and gave no cause, as Soft-RoCE does for a wrong local key";
+    breakage_ = "the device flushed its requests and gave no cause; some devices do so for a wrong local key";
   } else if (input == Input::established) {
     const bool active = connection_->service() != nullptr;
     if (active) local_qualifier_ = report.local_port;
@@ -251,6 +251,8 @@ void Endpoint::open(std::optional<DAT_EVENT_NUMBER> event) {
 // review() ends it.
 void Endpoint::drain_requests() {
   const os::Guard guard(requests_.lock());
+  // The device has refused a post, so the connection is about to end anyway.
+  if (requests_.is_over()) return;
   requests_.set_gate(WorkQueue::Gate::closed);
   requests_.drain();
   // A datagram is on its way once posted, and has no peer to answer a probe.

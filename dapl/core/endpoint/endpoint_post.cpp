@@ -44,6 +44,13 @@ bool flags_allowed(unsigned flags, unsigned configured) {
   return (flags & ~kCompletionFlags) == 0 && (flags & ~configured & DAT_COMPLETION_UNSIGNALLED_FLAG) == 0;
 }
 
+// Whether a post that the transport failed with `status` stays in its queue, to be flushed.
+bool is_kept(WorkQueue& queue, Status status) {
+  if (status.code() != transport::kPairHasStopped.code()) return false;
+  queue.keep_refused();
+  return true;
+}
+
 // Gives `request` its segments, length and remote memory.
 Status address(Request& request, const SegmentList& list, const DAT_RMR_TRIPLET* remote, std::uint32_t largest) {
   const Traits traits = traits_of(request.opcode);
@@ -132,12 +139,18 @@ Status Endpoint::submit(const Request& request) {
   if (!traits.atomic) counters_[traits.counter + 1] += request.length;
   const Status status = transport::post_request(*pair_, request);
   if (status.failed()) [[unlikely]] {
-    const Operation& refused = requests_.pop();
-    --counters_[traits.counter];
-    if (!traits.atomic) counters_[traits.counter + 1] -= refused.length;
-    return status;
+    return on_request_refused(request.opcode, status);
   }
   return kOk;
+}
+
+Status Endpoint::on_request_refused(Opcode opcode, Status status) {
+  if (is_kept(requests_, status)) return kOk;
+  const Traits traits = traits_of(opcode);
+  const Operation& refused = requests_.pop();
+  --counters_[traits.counter];
+  if (!traits.atomic) counters_[traits.counter + 1] -= refused.length;
+  return status;
 }
 
 template <Opcode opcode>
@@ -206,7 +219,8 @@ Status Endpoint::post_bind(Rmr& rmr, transport::Window* window, const transport:
       window != nullptr
           ? transport::post_bind(*pair_, id, *window, binding, key)
           : transport::post_request(*pair_, {.opcode = Opcode::write, .flags = Request::kSignalled, .id = id});
-  if (status.failed()) requests_.pop();
+  if (status.ok() || is_kept(requests_, status)) return kOk;
+  requests_.pop();
   return status;
 }
 
@@ -225,13 +239,19 @@ Status Endpoint::post_receive(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DT
   operation.treatment = 0;
   ++counters_[DCNT_EP_POST_RECV];
   counters_[DCNT_EP_POST_RECV_DATA] += length;
-  const Status status = transport::post_receive(*pair_, operation.id(), {segments, 1});
+  Status status = transport::post_receive(*pair_, operation.id(), {segments, 1});
   if (status.failed()) [[unlikely]] {
-    receives_.pop();
-    --counters_[DCNT_EP_POST_RECV];
-    counters_[DCNT_EP_POST_RECV_DATA] -= segments->segment_length;
+    status = on_receive_refused(segments->segment_length, status);
   }
   receives_.lock().unlock();
+  return status;
+}
+
+Status Endpoint::on_receive_refused(std::uint32_t length, Status status) {
+  if (is_kept(receives_, status)) return kOk;
+  receives_.pop();
+  --counters_[DCNT_EP_POST_RECV];
+  counters_[DCNT_EP_POST_RECV_DATA] -= length;
   return status;
 }
 
@@ -264,7 +284,8 @@ Status Endpoint::place_receive(transport::Segments segments, DAT_DTO_COOKIE cook
   if (receives_.still_full()) return kQueueFull;
   const Operation& operation = receives_.push() = receives_.receive_operation(cookie, flags);
   const Status status = transport::post_receive(*pair_, operation.id(), segments);
-  if (status.failed()) receives_.pop();
+  if (status.ok() || is_kept(receives_, status)) return kOk;
+  receives_.pop();
   return status;
 }
 

@@ -91,6 +91,7 @@ bool Endpoint::pair_is_quiet() {
     const os::Guard guard(requests_.lock());
     requests_.forget_unreported();
   }
+  if (adapter().capabilities().flushes_at_once) return true;
   return stopped && !receives_.device_holds_work() && !requests_.device_holds_work();
 }
 

@@ -28,6 +28,13 @@ Status check_binding(const Lmr* lmr, const Pz& pz, const Grant& wanted) {
   return kOk;
 }
 
+// No memory hook comes here, so the key need not outlive the call in any mode.
+void drop_region(Pz& pz, transport::Region* region) {
+  if (region == nullptr) return;
+  (void)transport::deregister(region);
+  transport::finish_deregistering(pz.domain());
+}
+
 }  // namespace
 
 Rmr::Rmr(Pz& pz, DAT_RMR_SCOPE scope)
@@ -123,7 +130,7 @@ Status Rmr::post(Endpoint& endpoint, Lmr* lmr, Grant& grant, DAT_RMR_COOKIE cook
   if (status.failed()) {
     last_bind_.store(Bind::done);
     if (!reuse && window != nullptr) transport::destroy(window);
-    if (own_region != nullptr) (void)transport::deregister(own_region);
+    drop_region(pz_, own_region);
     return status;
   }
   if (!reuse) revoke();
@@ -253,7 +260,7 @@ void Rmr::set_endpoint(Endpoint* endpoint) {
 
 void Rmr::revoke() {
   if (window_ != nullptr) transport::destroy(std::exchange(window_, nullptr));
-  if (own_region_ != nullptr) (void)transport::deregister(std::exchange(own_region_, nullptr));
+  drop_region(pz_, std::exchange(own_region_, nullptr));
   window_used_ = false;
   const os::Guard guard(adapter().memory_lock());
   set_binding(nullptr, {});

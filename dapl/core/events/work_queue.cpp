@@ -41,6 +41,15 @@ Operation& WorkQueue::pop() {
   return *tail_;
 }
 
+void WorkQueue::keep_refused() {
+  set_gate(Gate::ending);
+  const Evd::Locked locked(*evd_);
+  // A device that refuses posts has flushed all that it took, or is about to.
+  if (outstanding() > 1) await_completion_of(before(before(tail_)));
+  diversions_ |= kEnding | kRefused;
+  owner_.ask_for_review();
+}
+
 bool WorkQueue::due_for_report() {
   if (2 * ++suppressed_run_ < end_ - begin_.get() - 1) return false;
   suppressed_run_ = 0;
@@ -82,10 +91,14 @@ void WorkQueue::stop_posting() {
   if (probe_.subject != nullptr) {
     last_posted_ = &probe_;
   } else if (outstanding() != 0) {
-    last_posted_ = before(tail_);
-    // The short path keeps no record, so unless the queue has failed, the one there is may be of an earlier lap.
-    if ((diversions_ & kFailed) == 0) last_completed_ = nullptr;
+    await_completion_of(before(tail_));
   }
+}
+
+void WorkQueue::await_completion_of(const Operation* last) {
+  last_posted_ = last;
+  // The short path keeps no record, so unless the queue has failed, the one there is may be of an earlier lap.
+  if ((diversions_ & kFailed) == 0) last_completed_ = nullptr;
 }
 
 bool WorkQueue::device_holds_work() {
@@ -210,7 +223,7 @@ bool WorkQueue::failed(Fault& fault) {
   if (evd_ == nullptr) return false;
   const Evd::Locked locked(*evd_);
   if (fault_cause_ != nullptr) fault = {fault_kind_, fault_cause_};
-  return (diversions_ & kFailed) != 0;
+  return (diversions_ & (kFailed | kRefused)) != 0;
 }
 
 }  // namespace dapple

@@ -98,6 +98,8 @@ class WorkQueue {
   Operation& push() { return *std::exchange(tail_, after(tail_)); }
   // Takes that back, if the transport refused it.
   Operation& pop();
+  // For the last operation, if the transport refused it because the pair had stopped. It is flushed in its turn.
+  void keep_refused();
   // Whether a suppressed request must ask for a completion all the same, so that the ring keeps being emptied.
   bool due_for_report();
   // Posts a probe if that is the only way to learn when the last request has finished.
@@ -140,10 +142,11 @@ class WorkQueue {
 
  private:
   // Any of these keeps completions off the short path.
-  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8 };
+  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8, kRefused = 16 };
 
   Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_.get() : operation + 1; }
   Operation* before(Operation* operation) const { return (operation == begin_.get() ? end_ : operation) - 1; }
+  void await_completion_of(const Operation* last);
   void succeed(const Operation& operation, const transport::Completion& completion);
   void fail(const Operation& operation, const transport::Failure& failure);
   void deliver(const DAT_EVENT& event, bool waking);

@@ -47,10 +47,13 @@ class CmaLink : public Link, public os::ListNode<> {
   void on_connect_returned();
   void on_reply(const rdma_conn_param& reply);
   void on_reject(const rdma_cm_event& event);
+  void on_disconnect();
   Status ready_pair(std::uint8_t reads_in, std::uint8_t reads_out);
   void establish(PrivateData data);
+  void report_establishment(PrivateData data);
   void give_up(const char* cause, int error);
-  void report_failure();
+  void finish_later(LinkChange change);
+  void report_ending();
   void finish(LinkChange change, PrivateData data = {}, const char* cause = nullptr, int error = 0);
   void destroy();
   void destroy_id();
@@ -62,13 +65,14 @@ class CmaLink : public Link, public os::ListNode<> {
   Phase phase_ = Phase::over;
   bool owes_disconnect_ = false;
   bool connecting_ = false;  // A worker has rdma_connect to call, or is in it.
+  LinkChange ending_ = LinkChange::unreachable;
   const char* cause_ = nullptr;
   int error_ = 0;
   int tries_left_ = 0;
   os::Address target_;
   rdma_conn_param terms_{};  // What is asked for, or what the peer asked for.
   std::byte data_[kConnectData];
-  Timer failure_;
+  Timer late_report_;
   Job job_;
 };
 
@@ -89,7 +93,6 @@ struct CmaDevice : Device {
   Status open(const char* parameters, Capabilities& capabilities);
   Status create_id(void* owner, rdma_cm_id*& id);
   bool owns(const rdma_cm_id& id) const;
-  bool is_iwarp() const { return context->device->transport_type == IBV_TRANSPORT_IWARP; }
 
   Workers& workers;
   const Patience for_addresses;

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "dapl/openib/cma/cma.hpp"
+#include "dapl/openib/cma/versions.hpp"
 #include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
 
@@ -23,9 +24,14 @@ PrivateData data_of(const rdma_conn_param& terms) {
   return {static_cast<const std::byte*>(terms.private_data), terms.private_data_len};
 }
 
+// For an accept. On InfiniBand the id has left its state, and on iWARP the TCP connection has ended.
+bool means_peer_gave_up(int error) {
+  return error == EINVAL || error == ECONNRESET || error == ENOTCONN || error == EPIPE;
+}
+
 }  // namespace
 
-CmaLink::CmaLink(CmaDevice& device) : device_(device), failure_(Callback<>::to<&CmaLink::report_failure>(this)) {}
+CmaLink::CmaLink(CmaDevice& device) : device_(device), late_report_(Callback<>::to<&CmaLink::report_ending>(this)) {}
 
 CmaLink::~CmaLink() {
   unlist();
@@ -73,7 +79,7 @@ void CmaLink::send_request() {
   phase_ = Phase::requested;
   job_.work = Callback<>::to<&CmaLink::call_connect>(this);
   job_.done = Callback<>::to<&CmaLink::on_connect_returned>(this);
-  connecting_ = device_.is_iwarp() && device_.workers.start(job_);
+  connecting_ = device_.is_iwarp && device_.workers.start(job_);
   if (connecting_) return;
   call_connect();
   on_connect_returned();
@@ -84,18 +90,26 @@ void CmaLink::call_connect() { error_ = rdma_connect(id_, &terms_) == 0 ? 0 : er
 void CmaLink::on_connect_returned() {
   connecting_ = false;
   if (phase_ == Phase::destroying) return destroy();
-  if (error_ != 0 && phase_ == Phase::requested) give_up("the request cannot be sent", error_);
+  if (error_ == 0 || phase_ != Phase::requested) return;
+  // A driver that makes the TCP connection within the call.
+  if (error_ == ECONNREFUSED || error_ == ECONNRESET) return finish_later(LinkChange::absent);
+  give_up("the request cannot be sent", error_);
 }
 
-// The report waits for the event loop, since this may be inside connect().
 void CmaLink::give_up(const char* cause, int error) {
   cause_ = cause;
   error_ = error;
-  phase_ = Phase::over;
-  failure_.start(device_.loop, 0);
+  finish_later(LinkChange::unreachable);
 }
 
-void CmaLink::report_failure() { finish(LinkChange::unreachable, {}, cause_, error_); }
+// The report waits for the event loop, since this may be inside connect(), or follow one that closes the link.
+void CmaLink::finish_later(LinkChange change) {
+  ending_ = change;
+  phase_ = Phase::over;
+  late_report_.start(device_.loop, 0);
+}
+
+void CmaLink::report_ending() { finish(ending_, {}, cause_, error_); }
 
 void CmaLink::adopt(const rdma_cm_event& request) {
   id_ = request.id;
@@ -114,8 +128,7 @@ Status CmaLink::accept(QueuePair& pair, PrivateData data) {
   terms_.qp_num = pair.verbs->qp_num;
   DAPPLE_TRY(ready_pair(terms_.responder_resources, terms_.initiator_depth));
   if (rdma_accept(id_, &terms_) != 0) {
-    // EINVAL: the other side has just given up.
-    return errno == EINVAL ? DAT_INVALID_STATE : device_.cannot("accept a request", errno);
+    return means_peer_gave_up(errno) ? DAT_INVALID_STATE : device_.cannot("accept a request", errno);
   }
   phase_ = Phase::accepted;
   return kOk;
@@ -128,7 +141,7 @@ Status CmaLink::ready_pair(std::uint8_t reads_in, std::uint8_t reads_out) {
     ibv_qp_attr attributes{};
     attributes.qp_state = state;
     int mask = 0;
-    if (rdma_init_qp_attr(id_, &attributes, &mask) != 0) {
+    if (learn_path(*id_, attributes, mask) != 0) {
       return errno == EINVAL ? DAT_INVALID_STATE : device_.cannot("learn a connection's path", errno);
     }
     if (state == IBV_QPS_INIT && attributes.pkey_index == device_.partition_index) continue;
@@ -152,14 +165,14 @@ void CmaLink::reject(PrivateData data) {
 
 // Stopping an iWARP queue pair resets its TCP connection, which can lose data in flight, so the close comes first.
 bool CmaLink::disconnect() {
-  if (device_.is_iwarp() && phase_ == Phase::established && rdma_disconnect(id_) == 0) {
+  if (device_.is_iwarp && phase_ == Phase::established && rdma_disconnect(id_) == 0) {
     owes_disconnect_ = false;
     phase_ = Phase::disconnecting;
     return true;
   }
   report = {};
   pair_ = nullptr;
-  failure_.stop();
+  late_report_.stop();
   if (connecting_ && job_.listed()) {
     job_.unlist();
     connecting_ = false;
@@ -170,7 +183,7 @@ bool CmaLink::disconnect() {
 
 void CmaLink::close() {
   report = {};
-  failure_.stop();
+  late_report_.stop();
   if (phase_ == Phase::offered) rdma_reject(id_, nullptr, 0);
   const bool disconnecting = owes_disconnect_ && rdma_disconnect(id_) == 0;
   if (!disconnecting || phase_ != Phase::established) return destroy();
@@ -214,18 +227,20 @@ void CmaLink::on_event(const rdma_cm_event& event) {
       return may_retry ? resolve_route() : give_up(kNoRoute, -event.status);
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
       return on_reply(event.param.conn);
-    // Only iWARP brings the active side here, with its queue pair ready.
     case RDMA_CM_EVENT_ESTABLISHED:
-      return establish(phase_ == Phase::requested ? data_of(event.param.conn) : PrivateData{});
+      if (phase_ != Phase::requested) return establish({});
+      // iWARP has made the queue pair ready. Elsewhere this is how rdma-core 22 reports a reply.
+      return device_.is_iwarp ? establish(data_of(event.param.conn)) : on_reply(event.param.conn);
     case RDMA_CM_EVENT_REJECTED:
       return on_reject(event);
     case RDMA_CM_EVENT_DISCONNECTED:
-      owes_disconnect_ = true;
-      return finish(phase_ == Phase::established ? LinkChange::closed : LinkChange::refused);
+      return on_disconnect();
     default:
       if (phase_ == Phase::established) return finish(LinkChange::broken);
       return finish(phase_ == Phase::requested ? LinkChange::unreachable : LinkChange::refused, {},
-                    event.event == RDMA_CM_EVENT_UNREACHABLE ? "the other side did not answer" : "rdma_cm could not set the connection up", std::max(-event.status, 0));
+                    event.event == RDMA_CM_EVENT_UNREACHABLE ? "the other side did not answer"
+                                                             : "rdma_cm could not set the connection up",
+                    std::max(-event.status, 0));
   }
 }
 
@@ -234,7 +249,8 @@ void CmaLink::on_reply(const rdma_conn_param& reply) {
   const bool ready = ready_pair(std::min(reply.responder_resources, device_.most_reads_in),
                                 std::min(reply.initiator_depth, device_.most_reads_out))
                          .ok();
-  if (!ready || rdma_establish(id_) != 0) return finish(LinkChange::refused, {}, "it was accepted, but the queue pair could not be made ready");
+  if (!ready || confirm_reply(*id_) != 0)
+    return finish(LinkChange::refused, {}, "it was accepted, but the queue pair could not be made ready");
   establish(data_of(reply));
 }
 
@@ -246,14 +262,29 @@ void CmaLink::on_reject(const rdma_cm_event& event) {
   if (data.size() >= sizeof kRejectHeader && data[0] == kRejectHeader[0]) {
     return finish(LinkChange::rejected, data.subspan(sizeof kRejectHeader));
   }
-  const bool passing =
-      event.status == kNoSuchService || event.status == kStaleConnection || event.status == -ECONNREFUSED;
+  // On iWARP a closed port resets the connection, and -ECONNREFUSED is a listener's answer.
+  const bool passing = device_.is_iwarp ? event.status == -ECONNRESET && !device_.traits.connects_within_call
+                                        : event.status == kNoSuchService || event.status == kStaleConnection;
   finish(passing ? LinkChange::absent : LinkChange::refused);
+}
+
+void CmaLink::on_disconnect() {
+  owes_disconnect_ = true;
+  if (phase_ != Phase::accepted || device_.is_iwarp) {
+    return finish(phase_ == Phase::established ? LinkChange::closed : LinkChange::refused);
+  }
+  // Only a peer that has connected can disconnect, so its confirmation is late or lost.
+  finish_later(LinkChange::closed);
+  report_establishment({});
 }
 
 void CmaLink::establish(PrivateData data) {
   phase_ = Phase::established;
   owes_disconnect_ = true;
+  report_establishment(data);
+}
+
+void CmaLink::report_establishment(PrivateData data) {
   report({.change = LinkChange::established, .data = data, .local_port = be16toh(rdma_get_src_port(id_))});
 }
 

@@ -14,46 +14,15 @@
 namespace dapple::transport {
 namespace {
 
-// The IPv4 address in a GID of the form ::ffff:a.b.c.d.
-std::optional<os::Address> address_in(const ibv_gid& gid) {
-  in6_addr bytes{};
-  std::memcpy(&bytes, gid.raw, sizeof bytes);
-  if (!IN6_IS_ADDR_V4MAPPED(&bytes)) return std::nullopt;
-  os::Address address = os::Address::loopback();
-  std::memcpy(&address.v4.sin_addr, &gid.raw[12], sizeof address.v4.sin_addr);
-  return address;
-}
-
-// The best GID of `port` (0: any) that follows an IPv4 address: that of `wanted` if there is one, and routable.
-Status find_address_gid(ibv_context& context, std::uint32_t port, const std::optional<os::Address>& wanted,
-                        std::optional<ibv_gid_entry>& best) {
-  constexpr std::size_t kMostGids = 1024;
-  os::Array<ibv_gid_entry> table;
-  const ssize_t count =
-      table.resize(kMostGids) ? ibv_query_gid_table(&context, table.data(), table.size(), 0) : -ENOMEM;
-  if (count == -ENOMEM) return kNoMemory;
-  int best_score = -1;
-  for (const ibv_gid_entry& entry : std::span(table.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)))) {
-    const std::optional<os::Address> address = address_in(entry.gid);
-    if (!address || (port != 0 && entry.port_num != port) || entry.gid_index > UINT8_MAX) continue;
-    const int score =
-        (wanted && wanted->same_host(*address) ? 2 : 0) + (entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? 1 : 0);
-    if (score <= best_score) continue;
-    best = entry;
-    best_score = score;
+// Leaves `port` alone unless one of `hardware` has `address`.
+Status find_port(const ibv_device& hardware, const os::Address& address, std::uint8_t& port) {
+  for (std::uint8_t number = 1; number != 0; ++number) {
+    std::optional<LocalGid> gid;
+    if (const int error = find_address_gid(hardware, number, address, gid)) return error == ENOMEM ? kNoMemory : kOk;
+    if (gid && address.same_host(gid->address)) port = number;
+    if (port != 0) break;
   }
   return kOk;
-}
-
-// Leaves `port` alone unless one of `hardware` has `address`.
-Status find_port(ibv_device& hardware, const os::Address& address, std::uint8_t& port) {
-  ibv_context* context = ibv_open_device(&hardware);
-  if (context == nullptr) return errno == ENOMEM ? kNoMemory : kOk;
-  std::optional<ibv_gid_entry> entry;
-  const Status status = find_address_gid(*context, 0, address, entry);
-  ibv_close_device(context);
-  if (entry && address.same_host(*address_in(entry->gid))) port = static_cast<std::uint8_t>(entry->port_num);
-  return status;
 }
 
 // For a fabric without IP. As in the incumbent, any other network comes before IPoIB, which may be absent on a peer.
@@ -83,7 +52,7 @@ ScmDevice::ScmDevice(const Opening& opening)
 Status ScmDevice::open(const char* parameters, Capabilities& capabilities) {
   std::optional<os::Address> named;
   DAPPLE_TRY(open_port(parameters, capabilities, named));
-  if (context->device->transport_type != IBV_TRANSPORT_IB) {
+  if (is_iwarp) {
     os::log_error("%s: %s is an iWARP device, which only libdaplofa.so.2 can connect", name, context->device->name);
     return kNotSupported;
   }
@@ -96,6 +65,7 @@ Status ScmDevice::open(const char* parameters, Capabilities& capabilities) {
   capabilities.address = address;
   capabilities.connect_data = capabilities.accept_data = capabilities.reject_data = wire::kMostData;
   capabilities.datagrams = true;
+  readdressed = Callback<>::to<&ScmDevice::read_gids_again>(this);
   return removal_.start(loop, *context->device);
 }
 
@@ -139,18 +109,25 @@ Status ScmDevice::choose_address(std::optional<os::Address> named) {
     named = local->address;
   }
   if (port_attributes.link_layer == IBV_LINK_LAYER_ETHERNET) {
-    std::optional<ibv_gid_entry> entry;
-    DAPPLE_TRY(find_address_gid(*context, port, named, entry));
-    if (entry) {
-      address_gid = {{{}, static_cast<std::uint8_t>(entry->gid_type)}, static_cast<std::uint8_t>(entry->gid_index)};
-      std::memcpy(address_gid->value.gid.data(), entry->gid.raw, sizeof entry->gid.raw);
-      if (!named) named = address_in(entry->gid);
-    }
+    if (const int error = find_address_gid(*context->device, port, named, address_gid))
+      return cannot("read its GIDs", error);
+    if (address_gid && !named) named = address_gid->address;
   }
   if (!named) named = any_local_address();
   if (!named) return kNoMemory;
   address = named->with_port(0);
   return kOk;
+}
+
+// The adapter keeps its IP address, which its consumer may have passed on.
+void ScmDevice::read_gids_again() {
+  ibv_gid first{};
+  if (ibv_query_gid(context, port, 0, &first) == 0) std::memcpy(first_gid.data(), first.raw, first_gid.size());
+  std::optional<LocalGid> found;
+  if (port_attributes.link_layer == IBV_LINK_LAYER_ETHERNET &&
+      find_address_gid(*context->device, port, address, found) == 0) {
+    address_gid = found;
+  }
 }
 
 Status open_device(const Opening& opening, Device*& device, Capabilities& capabilities) {

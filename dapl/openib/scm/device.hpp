@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "dapl/openib/device.hpp"
+#include "dapl/openib/scm/gids.hpp"
 #include "dapl/openib/scm/removal_watch.hpp"
 #include "dapl/openib/scm/wire.hpp"
 #include "dat/os/base/list.hpp"
@@ -11,11 +12,6 @@
 namespace dapple::transport {
 
 class ScmLink;
-
-struct LocalGid {
-  wire::AddressGid value;
-  std::uint8_t index;
-};
 
 // A port that is named directly, and the IP address at which its connections are arranged.
 struct ScmDevice : Device {
@@ -35,6 +31,7 @@ struct ScmDevice : Device {
  private:
   Status open_port(const char* parameters, Capabilities& capabilities, std::optional<os::Address>& named);
   Status choose_address(std::optional<os::Address> named);
+  void read_gids_again();
 
   RemovalWatch removal_{lost};
 };

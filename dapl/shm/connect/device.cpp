@@ -37,7 +37,7 @@ Status choose_address(const Opening& opening, const Host& host, os::Address& add
 Capabilities describe(const Device& device, std::uint32_t key_slots) {
   Capabilities all{};
   all.provider = "SHM";
-  all.device = "shm";
+  all.device = all.driver = "shm";
   all.port_state = "ACTIVE";
   all.deregistration = "direct";
   all.address = device.address;

@@ -34,6 +34,9 @@ Status deregister(Region* region) {
   return kOk;
 }
 
+// deregister() leaves no key alive here.
+void finish_deregistering(Domain& /*domain*/) {}
+
 Status create_window(Domain& domain, DAT_RMR_SCOPE scope, Window*& window) {
   window = os::Make<Window>{}(Window{domain, 0, scope == DAT_RMR_SCOPE_EP}).release();
   return window != nullptr ? kOk : kNoMemory;
