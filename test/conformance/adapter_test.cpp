@@ -31,6 +31,7 @@ DAT_EVD_HANDLE async_evd_of(DAT_IA_HANDLE ia) {
 
 // Returns the object that the event is about, which goes when the adapter closes.
 DAT_HANDLE cause_async_event(DAT_IA_HANDLE ia) {
+  needs(Adapter(), Feature::kSharedQueues);
   DAT_PZ_HANDLE pz = DAT_HANDLE_NULL;
   DAT_SRQ_HANDLE srq = DAT_HANDLE_NULL;
   DAT_SRQ_ATTR attributes{4, 1, DAT_SRQ_LW_DEFAULT};
@@ -124,8 +125,14 @@ TEST_F(Adapters, OneCanShareTheAsyncEvdOfAnotherAndOutliveIt) {
 }
 
 // Peers get 16 bytes of it, and Open MPI looks for an interface on its subnet.
-TEST_F(Adapters, TheAddressIsThatOfAnInterface) {
+TEST_F(Adapters, TheAddressIsOneOfThisHost) {
   const in_addr_t host = host_of(ia.limits.ia_address_ptr);
+  if (provider_of(ia) == Provider::kEmbedded) {
+    // It is in 127.128.0.0/9, and tells this host from others.
+    EXPECT_EQ(ntohl(host) >> 23, 0x7f800000U >> 23);
+    EXPECT_EQ(host_of(Adapter().limits.ia_address_ptr), host);
+    return;
+  }
   ifaddrs* interfaces = nullptr;
   ASSERT_EQ(getifaddrs(&interfaces), 0);
   bool found = false;
@@ -139,13 +146,15 @@ TEST_F(Adapters, TheAddressIsThatOfAnInterface) {
 TEST_F(Adapters, NamedAttributesAreAllThere) {
   for (const char* name : {"DAT_IB_PROVIDER_NAME", "DAT_IB_DEVICE_NAME", "DAT_IB_CONNECTIVITY_MODE", "DAT_IB_NODE_GUID",
                            "DAT_IB_GID", "DAT_IB_TRANSPORT_MTU", "DAT_IB_PORT_STATUS", "DAT_IB_PORT_NUMBER",
-                           "DAPL_LMR_FREE", "DAPL_HEAP_IN_USE", "DAPL_HEAP_PEAK"}) {
+                           "DAPL_DRIVER", "DAPL_LMR_FREE", "DAPL_HEAP_IN_USE", "DAPL_HEAP_PEAK"}) {
     EXPECT_NE(ia.named_attribute(name).value_or(""), "") << name;
   }
-  for (const char* name : {"DAT_IB_RDMA_READ", "DAT_EXTENSION_INTERFACE", "DAT_IB_FETCH_AND_ADD", "DAT_IB_CMP_AND_SWAP",
-                           "DAT_IB_IMMED_DATA", "DAT_COUNTERS"}) {
+  for (const char* name : {"DAT_IB_RDMA_READ", "DAT_EXTENSION_INTERFACE", "DAT_COUNTERS"}) {
     EXPECT_TRUE(ia.advertises(name)) << name;
   }
+  EXPECT_EQ(ia.advertises("DAT_IB_FETCH_AND_ADD"), has(ia, Feature::kAtomics));
+  EXPECT_EQ(ia.advertises("DAT_IB_CMP_AND_SWAP"), has(ia, Feature::kAtomics));
+  EXPECT_EQ(ia.advertises("DAT_IB_IMMED_DATA"), has(ia, Feature::kImmediateData));
   EXPECT_EQ(ia.named_attribute("DAT_IB_UD").value_or(""), provider_of(ia) == Provider::kSocketCm ? "TRUE" : "FALSE");
   EXPECT_GE(std::stoi(ia.named_attribute("DAT_IB_TRANSPORT_MTU").value_or("0")), 256);
 }
@@ -187,7 +196,7 @@ TEST_F(Adapters, EachUserOfAZoneHoldsOffItsFree) {
   const auto holds_off = [&](const auto& /*user*/) { return has_type(DAT_INVALID_STATE, ia.pz.free(), "dat_pz_free"); };
   EXPECT_TRUE(holds_off(Buffer(ia, kPage)));
   EXPECT_TRUE(holds_off(Endpoint(ia)));
-  EXPECT_TRUE(holds_off(ia.make_srq(4)));
+  EXPECT_TRUE(!has(ia, Feature::kSharedQueues) || holds_off(ia.make_srq(4)));
   Rmr rmr;
   ASSERT_OK(dat_rmr_create(ia.pz, rmr.out()));
   EXPECT_TRUE(holds_off(rmr));

@@ -98,12 +98,12 @@ TEST_F(Mvapich, OneEvdServesAllPeersInBothDirections) {
 
 TEST_F(NetPipe, VeryDeepQueuesWorkOnShortEvds) {
   EndpointOptions deep{.queue_length = 1024};
-  deep.attributes.max_recv_dtos = deep.attributes.max_request_dtos = 50000;
+  deep.attributes.max_recv_dtos = deep.attributes.max_request_dtos = std::min(50000, client_ia.limits.max_dto_per_ep);
   client = Endpoint(client_ia, deep);
   server = Endpoint(server_ia, deep);
   establish(client, listener, server);
-  constexpr uint64_t kPosted = 5000;
-  for (uint64_t i = 0; i < kPosted; ++i) REQUIRE_OK(server.receive(far.local(0, 8), i));
+  const auto posted = static_cast<uint64_t>(std::min(5000, client_ia.limits.max_dto_per_ep));
+  for (uint64_t i = 0; i < posted; ++i) REQUIRE_OK(server.receive(far.local(0, 8), i));
   for (uint64_t i = 0; i < 100; ++i) {
     ASSERT_OK(client.send(near.local(0, 8), i));
     ASSERT_TRUE(completes(server.receives, i));
@@ -111,10 +111,11 @@ TEST_F(NetPipe, VeryDeepQueuesWorkOnShortEvds) {
   }
   EXPECT_TRUE(stays_empty(server_ia.async_evd, {}));
   ASSERT_OK(server.disconnect());
-  for (uint64_t i = 100; i < kPosted; ++i) ASSERT_EQ(next_completion(server.receives).user_cookie.as_64, i);
+  for (uint64_t i = 100; i < posted; ++i) ASSERT_EQ(next_completion(server.receives).user_cookie.as_64, i);
 }
 
 TEST_F(OpenMpi, MergedEvdsAreResizedAndOnlyEverDequeued) {
+  needs(client_ia, Feature::kResends);
   const Evd connections = server_ia.make_evd(DAT_EVD_CR_FLAG | DAT_EVD_CONNECTION_FLAG, 2);
   const Evd transfers = server_ia.make_evd(DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG, 2);
   Psp psp;
@@ -139,7 +140,7 @@ TEST_F(OpenMpi, MergedEvdsAreResizedAndOnlyEverDequeued) {
 }
 
 TEST_F(IntelMpi, EveryRankConnectsAtOnceAndSeesNothingUnexpected) {
-  const size_t ranks = is_soft_roce(client_ia) ? 24 : 120;
+  const size_t ranks = is_software(client_ia) ? 24 : 120;
   const EndpointOptions active{
       .receives = client.receives, .requests = client.requests, .connections = client.connections};
   const EndpointOptions passive{

@@ -277,6 +277,7 @@ TEST_F(CompletionCnos, AMessageTriggersAfterTheEvdIsEnabledAgain) {
 }
 
 TEST_F(CompletionCnos, OnlyASolicitedMessageTriggersWhereThatWasAskedFor) {
+  needs(client_ia, Feature::kSelectiveWaking);
   EndpointOptions solicited;
   solicited.attributes.recv_completion_flags = DAT_COMPLETION_SOLICITED_WAIT_FLAG;
   reconnect({}, solicited);

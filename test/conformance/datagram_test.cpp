@@ -207,7 +207,7 @@ TEST_F(Datagrams, TheExchangeAndTheAddressAreEachFreedOnce) {
 }
 
 TEST_F(Datagrams, ASharedQueueCanReceiveThem) {
-  const Srq srq = server_ia.make_srq(4);
+  const Srq srq = needs(server_ia, Feature::kSharedQueues).make_srq(4);
   server = Endpoint(server_ia, datagram_options(srq));
   const DAT_IB_ADDR_HANDLE to = exchange().server_address();
   for (uint64_t i = 0; i < 10; ++i) {

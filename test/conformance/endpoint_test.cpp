@@ -50,7 +50,12 @@ TEST_F(Endpoints, TheDefaultsAreThoseOfTheManual) {
   const DAT_EP_ATTR defaults = query_endpoint(server).ep_attr;
   EXPECT_EQ(defaults.service_type, DAT_SERVICE_TYPE_RC);
   for (const Count& count : kCounts) {
-    EXPECT_EQ(defaults.*count.field, count.limit == &DAT_IA_ATTR::max_dto_per_ep ? 16 : 4) << count.mask;
+    const DAT_IA_ATTR& limits = server_ia.limits;
+    const DAT_COUNT most = count.limit != nullptr                           ? limits.*count.limit
+                           : count.field == &DAT_EP_ATTR::max_rdma_read_iov ? limits.max_iov_segments_per_rdma_read
+                                                                            : limits.max_iov_segments_per_rdma_write;
+    EXPECT_EQ(defaults.*count.field, std::min(count.limit == &DAT_IA_ATTR::max_dto_per_ep ? 16 : 4, most))
+        << count.mask;
   }
 
   // Open MPI makes its endpoints from these.
@@ -221,6 +226,7 @@ TEST_F(Endpoints, ResetMakesOneReusableInEitherRole) {
 }
 
 TEST_F(Endpoints, StatusTellsWhetherEachQueueIsIdle) {
+  needs(client_ia, Feature::kResends);
   const Buffer from(client_ia, kUnbufferedSize);
   const Buffer into(server_ia, kUnbufferedSize);
   establish(client, listener, server);

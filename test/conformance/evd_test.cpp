@@ -264,6 +264,29 @@ TEST_F(CompletionEvds, ResizeLosesNoCompletion) {
   EXPECT_TRUE(stays_empty(server_ia.async_evd, {}));
 }
 
+// Not every device can resize a queue, and none can move an endpoint to another.
+TEST_F(CompletionEvds, OneThatHasGrownHoldsAllThatItsEndpointsComplete) {
+  constexpr uint64_t kEach = 300;
+  const Evd evd = client_ia.make_evd(DAT_EVD_DTO_FLAG, 4);
+  EndpointOptions deep{.requests = evd};
+  deep.attributes.max_request_dtos = kEach;
+  reconnect(deep);
+  ASSERT_OK(dat_evd_resize(evd, 2 * kEach));
+  const Endpoint later(client_ia, deep);
+  const Endpoint later_server(server_ia);
+  establish(later, listener, later_server);
+  for (uint64_t i = 0; i < 2 * kEach; ++i)
+    ASSERT_OK((i % 2 == 0 ? client : later).write(near.local(i, 1), far.remote(i, 1), i));
+  ASSERT_TRUE(eventually([&] { return far.holds(1, 0, 2 * kEach); }));
+  uint64_t next[] = {0, 1};
+  for (uint64_t i = 0; i < 2 * kEach; ++i) {
+    const uint64_t cookie = require_completion(evd).user_cookie.as_64;
+    ASSERT_EQ(cookie, std::exchange(next[cookie % 2], cookie + 2));
+  }
+  EXPECT_TRUE(stays_empty(client_ia.async_evd, {}));
+  client = Endpoint(client_ia);
+}
+
 TEST_F(CompletionEvds, AllStreamsCanShareOneEvd) {
   const Evd all = server_ia.make_evd(unsigned{DAT_EVD_DEFAULT_FLAG} | DAT_EVD_SOFTWARE_FLAG);
   const Endpoint passive(server_ia, {.receives = all, .requests = all, .connections = all});

@@ -37,7 +37,9 @@ DAT_IB_EXTENSION_EVENT_DATA expect_extended(DAT_EVD_HANDLE evd, DAT_IB_EXT_TYPE 
   return extension_of(event);
 }
 
-using Atomics = Connected;
+struct Atomics : Connected {
+  Atomics() { needs(client_ia, Feature::kAtomics); }
+};
 
 TEST_F(Atomics, FetchAndAddGivesTheOldValueAndWraps) {
   uint64_t expected = word(far, 1) = 0x01020304fffffffe;
@@ -88,7 +90,9 @@ TEST_F(Atomics, AreAtomicAcrossConnections) {
   EXPECT_EQ(std::set(&word(near, 0), &word(near, kConnections * kAdds)).size(), kConnections * kAdds);
 }
 
-using ImmediateData = Connected;
+struct ImmediateData : Connected {
+  ImmediateData() { needs(client_ia, Feature::kImmediateData); }
+};
 
 TEST_F(ImmediateData, TakesAReceiveButNotItsBuffer) {
   const Buffer unused(server_ia, 8);
@@ -143,6 +147,8 @@ void expect_counters(DAT_HANDLE handle, int all, std::initializer_list<std::pair
 }
 
 TEST_F(Counters, AnEndpointCountsItsOperationsAndTheirBytes) {
+  needs(client_ia, Feature::kAtomics);
+  needs(client_ia, Feature::kImmediateData);
   for (int i = 0; i < 3; ++i) ASSERT_OK(server.receive(far.local(0, 100)));
   ASSERT_OK(client.send(near.local(0, 10)));
   ASSERT_OK(client.send(near.local(0, 11)));
@@ -194,6 +200,7 @@ TEST_F(Counters, AnEvdCountsItsCalls) {
 }
 
 TEST_F(Counters, AnAdapterCountsItsObjectsAndConnections) {
+  needs(client_ia, Feature::kSharedQueues);
   server_ia.make_pz();
   server_ia.make_srq(4);
   expect_counters(server_ia, DCNT_IA_ALL_COUNTERS,

@@ -14,7 +14,7 @@ struct Objects {
         pz(adapter.make_pz()),
         evd(adapter.make_evd(unsigned{DAT_EVD_DEFAULT_FLAG} | DAT_EVD_SOFTWARE_FLAG)),
         cno(adapter.make_cno()),
-        srq(adapter.make_srq(4)),
+        srq(needs(adapter, Feature::kSharedQueues).make_srq(4)),
         buffer(adapter, kPage),
         endpoint(adapter),
         listener(adapter),
@@ -56,7 +56,8 @@ struct Objects {
 };
 
 // The first handle of a call chooses the adapter. A later one must be of the same, and some may be null.
-enum Role { kFirst, kLater, kOptional };
+// A connection EVD may be null too, or of any adapter of the same provider.
+enum Role { kFirst, kLater, kOptional, kOfAnyAdapter };
 
 // Makes the call with the bad handle `h`, if `choose` gives one.
 #define USE(type, role, call)                                                          \
@@ -168,7 +169,7 @@ class Handles : public Connected {
     USE(PZ, kOptional, dat_ep_create(ia, h, evd, evd, evd, nullptr, &out));
     USE(EVD, kOptional, dat_ep_create(ia, pz, h, evd, evd, nullptr, &out));
     USE(EVD, kOptional, dat_ep_create(ia, pz, evd, h, evd, nullptr, &out));
-    USE(EVD, kOptional, dat_ep_create(ia, pz, evd, evd, h, nullptr, &out));
+    USE(EVD, kOfAnyAdapter, dat_ep_create(ia, pz, evd, evd, h, nullptr, &out));
     USE(IA, kFirst, dat_ep_create_with_srq(h, pz, evd, evd, evd, own.srq, &attributes, &out));
     USE(SRQ, kLater, dat_ep_create_with_srq(ia, pz, evd, evd, evd, h, &attributes, &out));
     USE(EP, kFirst, dat_ep_query(h, DAT_EP_FIELD_ALL, any<DAT_EP_PARAM>()));
@@ -176,7 +177,7 @@ class Handles : public Connected {
     USE(PZ, kOptional, modify(DAT_EP_FIELD_PZ_HANDLE, h));
     USE(EVD, kOptional, modify(DAT_EP_FIELD_RECV_EVD_HANDLE, h));
     USE(EVD, kOptional, modify(DAT_EP_FIELD_REQUEST_EVD_HANDLE, h));
-    USE(EVD, kOptional, modify(DAT_EP_FIELD_CONNECT_EVD_HANDLE, h));
+    USE(EVD, kOfAnyAdapter, modify(DAT_EP_FIELD_CONNECT_EVD_HANDLE, h));
     USE(EP, kFirst, dat_ep_get_status(h, any<DAT_EP_STATE>(), any<DAT_BOOLEAN>(), any<DAT_BOOLEAN>()));
     USE(EP, kFirst, dat_ep_recv_query(h, &count, &count));
     USE(EP, kFirst, dat_ep_set_watermark(h, DAT_HW_DEFAULT, DAT_HW_DEFAULT));
@@ -269,7 +270,7 @@ std::optional<DAT_HANDLE> only_if(bool condition, DAT_HANDLE handle) {
 }
 
 TEST_F(Handles, NullIsRefused) {
-  expect_every_use_refused([](DAT_HANDLE_TYPE, Role role) { return only_if(role != kOptional, DAT_HANDLE_NULL); });
+  expect_every_use_refused([](DAT_HANDLE_TYPE, Role role) { return only_if(role < kOptional, DAT_HANDLE_NULL); });
   expect_unknown(DAT_HANDLE_NULL);
 }
 
@@ -282,8 +283,9 @@ TEST_F(Handles, EveryOtherTypeIsRefused) {
 
 TEST_F(Handles, ThoseOfAnotherAdapterAreRefused) {
   const Objects foreign(server_ia, client_ia);
-  expect_every_use_refused(
-      [&](DAT_HANDLE_TYPE type, Role role) { return only_if(role != kFirst, foreign.by_type().at(type)); });
+  expect_every_use_refused([&](DAT_HANDLE_TYPE type, Role role) {
+    return only_if(role == kLater || role == kOptional, foreign.by_type().at(type));
+  });
 }
 
 TEST_F(Handles, FreedOnesAreRefusedThoughNewObjectsWereMadeSince) {

@@ -54,6 +54,7 @@ auto make_many(DAT_COUNT advertised, DAT_COUNT existing, Make make) {
 }
 
 TEST_F(Limits, ManyObjectsOfEachTypeExistTogether) {
+  needs(client_ia, Feature::kSharedQueues);
   const auto zones = make_many(limits.max_pzs, 1, [&] { return client_ia.make_pz(); });
   const auto evds = make_many(limits.max_evds, 4, [&] { return client_ia.make_evd(DAT_EVD_DTO_FLAG, 1); });
   const auto regions = make_many(limits.max_lmrs, 2, [&] { return Buffer(client_ia, 8); });
@@ -96,6 +97,7 @@ TEST_F(DeepestQueues, TakeThatManyReceives) {
 }
 
 TEST_F(DeepestQueues, TakeThatManyRequests) {
+  needs(client_ia, Feature::kResends);
   if (is_soft_roce(client_ia)) GTEST_SKIP() << "filling it behind a stuck send takes too long on emulated Soft-RoCE";
   const Buffer unwanted(client_ia, kUnbufferedSize);
   expect_holds(limits.max_dto_per_ep, [&](uint64_t cookie) { return client.send(unwanted.local(), cookie); });
@@ -103,6 +105,7 @@ TEST_F(DeepestQueues, TakeThatManyRequests) {
 }
 
 TEST_F(Limits, TheDeepestSharedQueueFills) {
+  needs(client_ia, Feature::kSharedQueues);
   const Srq srq = server_ia.make_srq(limits.max_recv_per_srq);
   expect_holds(limits.max_recv_per_srq, [&](uint64_t cookie) { return post_shared_receive(srq, far.local(), cookie); });
   reconnect({}, {.srq = srq});
@@ -117,6 +120,7 @@ TEST_F(Limits, TheLongestEvdFills) {
   evd = client_ia.make_evd(kStreams, limits.max_evd_qlen);
   EXPECT_DAT(DAT_INVALID_PARAMETER, dat_evd_resize(evd, limits.max_evd_qlen + 1));
   const auto length = static_cast<uintptr_t>(limits.max_evd_qlen);
+  if (is_soft_iwarp(client_ia)) GTEST_SKIP() << "filling " << length << " events takes too long on an emulated machine";
   for (uintptr_t i = 0; i < length; ++i) REQUIRE_OK(post_software_event(evd, i));
   EXPECT_DAT(DAT_QUEUE_FULL, post_software_event(evd));
   for (uintptr_t i = 0; i < length; ++i) ASSERT_EQ(value_of(try_dequeue(evd).value()), i);
@@ -185,6 +189,7 @@ TEST_F(Limits, AddressesUpToTheHighestCanBeRegisteredAndReached) {
 }
 
 TEST_F(Limits, AMegabyteMovesAndAByteOverTheLargestSizeIsRefused) {
+  needs(client_ia, Feature::kFourSegments);
   constexpr size_t kSize = (1 << 20) + 1;
   const Buffer from(client_ia, kSize);
   const Buffer into(server_ia, kSize);
@@ -199,7 +204,8 @@ TEST_F(Limits, AMegabyteMovesAndAByteOverTheLargestSizeIsRefused) {
   EXPECT_DAT(DAT_LENGTH_ERROR, dat_ep_post_send(client, 2, too_long, {}, kNoFlags));
   too_long[0].segment_length = limits.max_rdma_size;
   EXPECT_DAT(DAT_LENGTH_ERROR, dat_ep_post_rdma_write(client, 2, too_long, {}, &anywhere, kNoFlags));
-  EXPECT_DAT(DAT_LENGTH_ERROR, dat_ep_post_rdma_read(client, 2, too_long, {}, &anywhere, kNoFlags));
+  EXPECT_DAT(limits.max_iov_segments_per_rdma_read > 1 ? DAT_LENGTH_ERROR : DAT_INVALID_PARAMETER,
+             dat_ep_post_rdma_read(client, 2, too_long, {}, &anywhere, kNoFlags));
 }
 
 TEST_F(Limits, TheLargestRegionIsRegistered) {

@@ -149,7 +149,10 @@ enum class Access { kWrite, kRead, kAtomic };
 // The server registers the middle page of three. No byte of any of them may change or be disclosed.
 class RemoteFaults : public Connected, public testing::WithParamInterface<Access> {
  protected:
-  RemoteFaults() { pages.fill(2); }
+  RemoteFaults() {
+    if (GetParam() == Access::kAtomic) needs(client_ia, Feature::kAtomics);
+    pages.fill(2);
+  }
 
   static size_t size() { return GetParam() == Access::kAtomic ? 8 : 2048; }
 
@@ -166,7 +169,8 @@ class RemoteFaults : public Connected, public testing::WithParamInterface<Access
                                             : dat_ib_post_fetch_and_add(client, 1, &local, as_cookie(7), &target, 0));
     ASSERT_OK(client.write(near.local(), far.remote(), 8));
     EXPECT_TRUE(breaks_with(DAT_DTO_ERR_REMOTE_ACCESS, 7));
-    EXPECT_TRUE(completes(client.requests, 8, DAT_DTO_ERR_FLUSHED));
+    EXPECT_TRUE(has(client_ia, Feature::kAcknowledgements) ? bool(completes(client.requests, 8, DAT_DTO_ERR_FLUSHED))
+                                                           : next_completion(client.requests).user_cookie.as_64 == 8);
     EXPECT_TRUE(connection_ends(server));
     EXPECT_TRUE(pages.holds(2));
     EXPECT_TRUE(near.holds(1));
@@ -231,12 +235,16 @@ std::string access_name(const testing::TestParamInfo<Access>& info) {
 
 INSTANTIATE_TEST_SUITE_P(, RemoteFaults, testing::Values(Access::kWrite, Access::kRead, Access::kAtomic), access_name);
 
-// On Soft-RoCE all is checked but the status, which it gets wrong, and the test then counts as skipped.
+// On a software device all is checked but the status, which it gets wrong, and the test then counts as skipped.
 struct LocalFaults : Connected {
-  DAT_DTO_COMPLETION_STATUS status(DAT_DTO_COMPLETION_STATUS proper, DAT_DTO_COMPLETION_STATUS on_soft_roce) {
-    if (!is_soft_roce(client_ia)) return proper;
-    defect = "Soft-RoCE gives " + status_name(on_soft_roce) + " in place of " + status_name(proper);
-    return on_soft_roce;
+  DAT_DTO_COMPLETION_STATUS status(DAT_DTO_COMPLETION_STATUS proper, DAT_DTO_COMPLETION_STATUS on_soft_roce,
+                                   DAT_DTO_COMPLETION_STATUS on_soft_iwarp) {
+    const DAT_DTO_COMPLETION_STATUS given = is_soft_roce(client_ia)    ? on_soft_roce
+                                            : is_soft_iwarp(client_ia) ? on_soft_iwarp
+                                                                       : proper;
+    if (given != proper)
+      defect = "this software device gives " + status_name(given) + " in place of " + status_name(proper);
+    return given;
   }
 
   void TearDown() override {
@@ -260,7 +268,7 @@ TEST_F(LocalFaults, ASourceWithADeadKeyOrOutOfBoundsOrInAnotherZoneSendsNothing)
       reconnect();
       ASSERT_OK(server.receive(far.local(), 1));
       ASSERT_OK(sends ? client.send(from) : client.write(from, far.remote()));
-      EXPECT_TRUE(breaks_with(status(DAT_DTO_ERR_LOCAL_PROTECTION, DAT_DTO_ERR_FLUSHED)));
+      EXPECT_TRUE(breaks_with(status(DAT_DTO_ERR_LOCAL_PROTECTION, DAT_DTO_ERR_FLUSHED, DAT_DTO_ERR_LOCAL_EP)));
       EXPECT_TRUE(completes(server.receives, 1, DAT_DTO_ERR_FLUSHED));
       EXPECT_TRUE(far.untouched());
     }
@@ -283,7 +291,8 @@ TEST_F(LocalFaults, AReceiveNeedsALiveWritableRegion) {
     ASSERT_OK(server.receive(into->local(), 1));
     if (into == &freed) REQUIRE_OK(freed.lmr.free());
     ASSERT_OK(client.send(near.local(0, 500)));
-    EXPECT_TRUE(completes(server.receives, 1, status(DAT_DTO_ERR_LOCAL_PROTECTION, DAT_DTO_ERR_LOCAL_EP)));
+    EXPECT_TRUE(completes(server.receives, 1,
+                          status(DAT_DTO_ERR_LOCAL_PROTECTION, DAT_DTO_ERR_LOCAL_EP, DAT_DTO_ERR_TRANSPORT)));
     EXPECT_TRUE(connection_ends(server));
     EXPECT_TRUE(connection_ends(client));
     EXPECT_TRUE(into->untouched());
@@ -296,9 +305,11 @@ TEST_F(LocalFaults, AMessageTooLongForItsReceiveFailsOnBothSides) {
     ASSERT_OK(server.receive(far.local(0, room), 1));
     ASSERT_OK(server.receive(far.local(), 2));
     ASSERT_OK(client.send(near.local(0, room + 1)));
-    EXPECT_TRUE(completes(server.receives, 1, status(DAT_DTO_ERR_LOCAL_LENGTH, DAT_DTO_ERR_LOCAL_EP)));
+    EXPECT_TRUE(completes(server.receives, 1,
+                          status(DAT_DTO_ERR_LOCAL_LENGTH, DAT_DTO_ERR_LOCAL_EP, DAT_DTO_ERR_LOCAL_LENGTH)));
     EXPECT_TRUE(completes(server.receives, 2, DAT_DTO_ERR_FLUSHED));
-    EXPECT_NE(next_completion(client.requests).status, DAT_DTO_SUCCESS);
+    EXPECT_TRUE(next_completion(client.requests).status != DAT_DTO_SUCCESS ||
+                !has(client_ia, Feature::kAcknowledgements));
     EXPECT_TRUE(connection_ends(client));
     EXPECT_TRUE(connection_ends(server));
     EXPECT_TRUE(far.untouched(room));
@@ -308,6 +319,7 @@ TEST_F(LocalFaults, AMessageTooLongForItsReceiveFailsOnBothSides) {
 using FailureReports = Connected;
 
 TEST_F(FailureReports, AFailedWriteGivesOneLineAndOneBrokenEvent) {
+  needs(client_ia, Feature::kAcknowledgements);
   std::vector<std::string> lines;
   {
     const Capture errors;

@@ -1,8 +1,10 @@
 #include "test/conformance/profile.hpp"
 
+#include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <fstream>
 
 namespace dapple::test {
 
@@ -14,8 +16,62 @@ Provider provider_of(const Adapter& ia) {
   fail("unknown DAT_IB_PROVIDER_NAME '" + name + "'");
 }
 
-bool is_soft_roce(const Adapter& ia) {
-  return ia.named_attribute("DAT_IB_DEVICE_NAME").value_or("").starts_with("rxe");
+// The vendor's number stays as it is under a shim, and when a device is renamed.
+bool is_soft_roce(const Adapter& ia) { return std::string_view(ia.limits.vendor_name) == "0xffffff"; }
+bool is_soft_iwarp(const Adapter& ia) { return std::string_view(ia.limits.vendor_name) == "0x626d74"; }
+bool is_software(const Adapter& ia) { return is_soft_roce(ia) || is_soft_iwarp(ia); }
+
+bool is_iwarp(const Adapter& ia) {
+  std::string type;
+  std::getline(std::ifstream(std::string("/sys/class/infiniband/") + ia.limits.adapter_name + "/node_type"), type);
+  return type.ends_with("RNIC");
+}
+
+namespace {
+
+bool grows_shared_queues(const Adapter& ia) {
+  return ia.limits.max_srqs > 0 && DAT_GET_TYPE(dat_srq_resize(ia.make_srq(1), 1024)) != DAT_MODEL_NOT_SUPPORTED;
+}
+
+// Null if it has the feature.
+const char* why_not(const Adapter& ia, Feature feature) {
+  const auto unless = [](bool present, const char* why) { return present ? nullptr : why; };
+  // A provider that stopped advertising one of these must fail its tests, and not be excused from them.
+  const std::string driver = ia.named_attribute("DAPL_DRIVER").value_or("");
+  if (driver == "rxe" || provider_of(ia) == Provider::kEmbedded) return nullptr;
+  switch (feature) {
+    case Feature::kResends:
+      return unless(!is_iwarp(ia), "iWARP ends the connection when a send finds no receive");
+    case Feature::kAcknowledgements:
+      return unless(!is_iwarp(ia), "iWARP completes a send or write without hearing from the peer");
+    case Feature::kSelectiveWaking:
+      return unless(!is_soft_iwarp(ia), "software iWARP cannot tell a solicited message from another");
+    case Feature::kAtomics:
+      return unless(ia.advertises(DAT_IB_ATTR_FETCH_AND_ADD), "the device has no atomics");
+    case Feature::kImmediateData:
+      return unless(!is_iwarp(ia), "immediate data is not offered on iWARP");
+    case Feature::kSharedQueues:
+      return unless(ia.limits.max_srqs > 0, "the device has no shared receive queues");
+    case Feature::kGrowingSharedQueues:
+      return unless(grows_shared_queues(ia), "the device cannot resize a shared receive queue");
+    case Feature::kEndpointWindows:
+      return unless(ia.provider.rmr_scope_supported != DAT_RMR_SCOPE_PZ,
+                    "the device has no windows for one connection");
+    default:
+      return unless(ia.limits.max_iov_segments_per_dto >= 4, "the device takes fewer than four segments");
+  }
+}
+
+}  // namespace
+
+bool has(const Adapter& ia, Feature feature) { return why_not(ia, feature) == nullptr; }
+
+const Adapter& needs(const Adapter& ia, Feature feature) {
+  const char* why = why_not(ia, feature);
+  if (why == nullptr) return ia;
+  [&] { GTEST_SKIP() << why; }();
+  // GoogleTest takes this exception for one whose outcome it has been told already.
+  throw testing::AssertionException(testing::TestPartResult(testing::TestPartResult::kSkip, __FILE__, __LINE__, why));
 }
 
 PrivateDataLimits private_data_limits(const Adapter& ia) {

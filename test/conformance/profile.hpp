@@ -1,4 +1,4 @@
-// What doc/api.md says differs between providers.
+// What doc/api.md and doc/hardware.md say differs between providers and between devices.
 #pragma once
 
 #include <string>
@@ -11,6 +11,27 @@ enum class Provider { kRdmaCm, kSocketCm, kEmbedded };
 
 Provider provider_of(const Adapter& ia);
 bool is_soft_roce(const Adapter& ia);
+bool is_soft_iwarp(const Adapter& ia);
+// Either of those, whose transfers are slow.
+bool is_software(const Adapter& ia);
+bool is_iwarp(const Adapter& ia);
+
+// What a device may lack.
+enum class Feature {
+  kResends,
+  kAcknowledgements,
+  kSelectiveWaking,
+  kAtomics,
+  kImmediateData,
+  kSharedQueues,
+  kGrowingSharedQueues,
+  kEndpointWindows,
+  kFourSegments,
+};
+
+bool has(const Adapter& ia, Feature feature);
+// If the adapter lacks `feature`, ends the test as skipped and says why. It works in a fixture's constructor too.
+const Adapter& needs(const Adapter& ia, Feature feature);
 
 struct PrivateDataLimits {
   size_t connect;

@@ -66,8 +66,10 @@ class RandomPosts : public Connected, public testing::WithParamInterface<unsigne
   }
 
   // Unused memory in up to four pieces, some perhaps empty, with gaps between them.
-  Segments carve(Side& side, size_t length) {
-    Segments segments(length == 0 ? below(2) : 1 + below(kMostSegments));
+  Segments carve(Side& side, size_t length, bool for_read = false) {
+    const DAT_COUNT limit =
+        for_read ? client_ia.limits.max_iov_segments_per_rdma_read : client_ia.limits.max_iov_segments_per_dto;
+    Segments segments(length == 0 ? below(2) : 1 + below(std::min(kMostSegments, static_cast<size_t>(limit))));
     for (DAT_LMR_TRIPLET& segment : segments) {
       const size_t size = &segment == &segments.back() ? length : below(length + 1);
       side.used += below(kMostGap);
@@ -103,12 +105,14 @@ class RandomPosts : public Connected, public testing::WithParamInterface<unsigne
   void provide_receive(Side& side, const Segments& segments, Completion expected) {
     side.receives.push_back(expected);
     side.unposted_receives.emplace_back(expected.cookie, segments);
-    if (!one_in(20) || is_soft_roce(client_ia)) post_receives(side);
+    if (!one_in(20) || is_soft_roce(client_ia) || !resends_) post_receives(side);
   }
 
   void post_random(Side& side, Side& peer, bool may_suppress) {
     enum Kind { kSend, kSendAgain, kWrite, kWriteWithImmediate, kRead, kAtomic, kKinds };
-    const auto kind = static_cast<Kind>(below(kKinds));
+    auto kind = static_cast<Kind>(below(kKinds));
+    if (kind == kWriteWithImmediate && !has_immediate_data_) kind = kWrite;
+    if (kind == kAtomic && !has_atomics_) kind = kRead;
     Bytes data(kind == kAtomic ? 8 : random_length());
     const size_t target = kind == kAtomic ? 8 * below(4) : below(kWindow - data.size());
     const std::span<uint8_t> modelled(&peer.model[target], data.size());
@@ -125,7 +129,9 @@ class RandomPosts : public Connected, public testing::WithParamInterface<unsigne
                                           (fenced ? DAT_COMPLETION_BARRIER_FENCE_FLAG : kNoFlags) |
                                           (kind == kSend && one_in(2) ? DAT_COMPLETION_SOLICITED_WAIT_FLAG : kNoFlags));
 
-    Segments local = kind < kRead ? source(side, data) : kind == kRead ? carve(side, data.size()) : aligned_word(side);
+    Segments local = kind < kRead    ? source(side, data)
+                     : kind == kRead ? carve(side, data.size(), true)
+                                     : aligned_word(side);
     const auto count = static_cast<DAT_COUNT>(local.size());
     if (kind >= kRead) side.scatter(local, modelled);
     if (kind == kWrite || kind == kWriteWithImmediate) std::copy(data.begin(), data.end(), modelled.begin());
@@ -225,10 +231,13 @@ class RandomPosts : public Connected, public testing::WithParamInterface<unsigne
  private:
   std::mt19937_64 random_{seed};
   uint64_t cookies_ = 0;
+  const bool resends_ = has(client_ia, Feature::kResends);
+  const bool has_immediate_data_ = has(client_ia, Feature::kImmediateData);
+  const bool has_atomics_ = has(client_ia, Feature::kAtomics);
 };
 
 TEST_P(RandomPosts, MatchTheModelAndCompleteOnceEvenWhenCutShort) {
-  const int rounds = is_soft_roce(client_ia) ? 6 : 100;
+  const int rounds = is_software(client_ia) ? 6 : 100;
   for (int round = 0; round < rounds; ++round) {
     SCOPED_TRACE("seed " + std::to_string(seed) + ", round " + std::to_string(round));
     post_round();

@@ -71,7 +71,9 @@ TEST_F(Queries, Adapter) {
           &DAT_IA_ATTR::max_iov_segments_per_rdma_read, &DAT_IA_ATTR::max_iov_segments_per_rdma_write,
           &DAT_IA_ATTR::max_rdma_read_in, &DAT_IA_ATTR::max_rdma_read_out}) {
       EXPECT_EQ(got.*count, expected.*count);
-      EXPECT_GT(got.*count, 0);
+      const bool is_of_shared_queues = count == &DAT_IA_ATTR::max_srqs || count == &DAT_IA_ATTR::max_ep_per_srq ||
+                                       count == &DAT_IA_ATTR::max_recv_per_srq;
+      EXPECT_EQ(got.*count > 0, !is_of_shared_queues || has(client_ia, Feature::kSharedQueues));
     }
     SAME(hardware_version_major);
     SAME(hardware_version_minor);
@@ -331,7 +333,7 @@ TEST_F(Queries, Endpoint) {
 }
 
 TEST_F(Queries, SharedReceiveQueue) {
-  const Srq srq = server_ia.make_srq(10, 2);
+  const Srq srq = needs(needs(server_ia, Feature::kSharedQueues), Feature::kFourSegments).make_srq(10, 2);
   for (int i = 0; i < 3; ++i) ASSERT_OK(post_shared_receive(srq, far.local()));
   ASSERT_OK(dat_srq_set_lw(srq, 2));
   with_every_mask(dat_srq_query, srq, DAT_SRQ_FIELD_ALL, [&](const DAT_SRQ_PARAM& got) {

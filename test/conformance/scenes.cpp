@@ -43,6 +43,13 @@ void Connected::reconnect(const EndpointOptions& client_options, const EndpointO
 }
 
 AssertionResult Connected::breaks_with(DAT_DTO_COMPLETION_STATUS status, uint64_t cookie) const {
+  if (status == DAT_DTO_ERR_REMOTE_ACCESS && !has(client_ia, Feature::kAcknowledgements)) {
+    const DAT_DTO_COMPLETION_EVENT_DATA done = next_completion(client.requests);
+    if (done.user_cookie.as_64 != cookie || (done.operation == DAT_DTO_RDMA_READ && done.status == DAT_DTO_SUCCESS)) {
+      return AssertionFailure() << "got " << status_name(done.status) << " for cookie " << done.user_cookie.as_64;
+    }
+    return connection_ends(client);
+  }
   AssertionResult failed = completes(client.requests, cookie, status);
   return failed ? connection_ends(client) : failed;
 }

@@ -49,7 +49,8 @@ struct Connected : TwoAdapters {
   // Replaces both endpoints with a new connected pair.
   void reconnect(const EndpointOptions& client_options = {}, const EndpointOptions& server_options = {});
 
-  // The client's next request fails with `status`, which ends the connection on the client's side.
+  // The client's next request fails with `status`, which ends the connection on the client's side. On iWARP only a
+  // read can fail for what the peer does, and its status need not say why.
   testing::AssertionResult breaks_with(DAT_DTO_COMPLETION_STATUS status, uint64_t cookie = 0) const;
 };
 

@@ -56,7 +56,7 @@ struct SharedQueues : TwoAdapters {
     expect_one_async_event(DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, srq, DAT_SRQ_LOW_WATERMARK_EVENT);
   }
 
-  Srq srq = server_ia.make_srq(kDepth, 2);
+  Srq srq = needs(server_ia, Feature::kSharedQueues).make_srq(kDepth, 2);
   Endpoint second_client{client_ia};
   Endpoint second_server{server_ia, {.srq = srq}};
 };
@@ -79,6 +79,7 @@ TEST_F(SharedQueues, EachMessageTakesABufferAndCompletesAtItsOwnEndpoint) {
 }
 
 TEST_F(SharedQueues, AMessageWaitsForABufferAndIsScatteredOverIt) {
+  needs(client_ia, Feature::kResends);
   ASSERT_OK(client.send(near.local(0, 100)));
   EXPECT_TRUE(stays_empty(server.receives));
   DAT_LMR_TRIPLET halves[] = {far.local(0, 50), far.local(50, 50)};
@@ -126,6 +127,7 @@ TEST_F(SharedQueues, QueryCountsBuffers) {
 }
 
 TEST_F(SharedQueues, ResizeKeepsTheBuffers) {
+  needs(client_ia, Feature::kGrowingSharedQueues);
   post(0, 6);
   send(client, 2);
   std::set<uint64_t> used{take(server)};
@@ -163,6 +165,7 @@ TEST_F(SharedQueues, TheLowWatermarkFiresOncePerSettingWhileNobodyPolls) {
 }
 
 TEST_F(SharedQueues, AQueueCannotShrinkBelowItsLowWatermark) {
+  needs(client_ia, Feature::kGrowingSharedQueues);
   post(0, 5);
   ASSERT_OK(dat_srq_set_lw(srq, 5));
   EXPECT_DAT(DAT_INVALID_STATE, dat_srq_resize(srq, 4));

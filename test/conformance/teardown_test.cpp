@@ -54,6 +54,7 @@ TEST_F(Teardown, DisconnectRefusesUnknownFlags) {
 }
 
 TEST_F(Teardown, AGracefulDisconnectLetsRequestsFinish) {
+  needs(client_ia, Feature::kResends);
   reconnect_merged();
   big_near.fill(2);
   ASSERT_OK(client.send(big_near.local(), 1));
@@ -69,7 +70,24 @@ TEST_F(Teardown, AGracefulDisconnectLetsRequestsFinish) {
   EXPECT_TRUE(big_far.holds(2) && far.holds(1));
 }
 
+TEST_F(Teardown, AGracefulDisconnectLosesNothingThatIsOnItsWay) {
+  constexpr size_t kSize = 1 << 20;
+  const Buffer from(client_ia, kSize);
+  const Buffer into(server_ia, kSize);
+  from.fill(2);
+  ASSERT_OK(server.receive(into.local(), 1));
+  ASSERT_OK(client.send(from.local(), 2, DAT_COMPLETION_SUPPRESS_FLAG));
+  ASSERT_OK(client.write(near.local(), far.remote(), 3, DAT_COMPLETION_SUPPRESS_FLAG));
+  ASSERT_OK(client.disconnect(DAT_CLOSE_GRACEFUL_FLAG));
+  EXPECT_EVENT(DAT_CONNECTION_EVENT_DISCONNECTED, client.connections);
+  EXPECT_EVENT(DAT_CONNECTION_EVENT_DISCONNECTED, server.connections);
+  EXPECT_TRUE(completes(server.receives, 1));
+  EXPECT_TRUE(into.holds(2) && far.holds(1));
+  EXPECT_TRUE(stays_empty(client.requests, {}));
+}
+
 TEST_F(Teardown, AGracefulDisconnectFinishesSuppressedRequestsWhileNobodyLooks) {
+  needs(client_ia, Feature::kResends);
   ASSERT_OK(client.send(big_near.local(), 1, DAT_COMPLETION_SUPPRESS_FLAG));
   ASSERT_OK(client.write(near.local(), far.remote(), 2, DAT_COMPLETION_SUPPRESS_FLAG));
   ASSERT_OK(client.disconnect(DAT_CLOSE_GRACEFUL_FLAG));
@@ -81,6 +99,7 @@ TEST_F(Teardown, AGracefulDisconnectFinishesSuppressedRequestsWhileNobodyLooks) 
 }
 
 TEST_F(Teardown, AGracefulDisconnectEndsWhenThePeerLeavesOrARequestFails) {
+  needs(client_ia, Feature::kResends);
   for (const bool peer_leaves : {true, false}) {
     reconnect();
     ASSERT_OK(client.send(big_near.local(), 1));
@@ -92,6 +111,7 @@ TEST_F(Teardown, AGracefulDisconnectEndsWhenThePeerLeavesOrARequestFails) {
 }
 
 TEST_F(Teardown, SuccessesThenTheEventThenFlushedReceivesThenFlushedRequests) {
+  needs(client_ia, Feature::kResends);
   for (const bool peer_leaves : {true, false}) {
     reconnect_merged();
     for (uint64_t cookie = 1; cookie <= 3; ++cookie) ASSERT_OK(client.receive(near.local(), cookie));
@@ -114,6 +134,7 @@ TEST_F(Teardown, SuccessesThenTheEventThenFlushedReceivesThenFlushedRequests) {
 }
 
 TEST_F(Teardown, TheFailedCompletionComesBeforeBrokenAndTheFlushedOnesAfter) {
+  needs(client_ia, Feature::kAcknowledgements);
   reconnect_merged();
   ASSERT_OK(client.receive(near.local(), 1));
   ASSERT_OK(client.write(near.local(), far.remote(), 2));
@@ -141,6 +162,7 @@ TEST_F(Teardown, DisconnectedIsQueuedByTheTimeAFlushCanBeSeenOnAnotherEvd) {
 }
 
 TEST_F(Teardown, AMarkerPostedAfterTheEndIsFlushedLast) {
+  needs(client_ia, Feature::kResends);
   ASSERT_OK(client.receive(near.local(), 1));
   ASSERT_OK(client.send(big_near.local(), 1));
   ASSERT_OK(client.disconnect());
@@ -154,6 +176,7 @@ TEST_F(Teardown, AMarkerPostedAfterTheEndIsFlushedLast) {
 }
 
 TEST_F(Teardown, FreeingAnEndpointFlushesItAndDisconnectsItsPeer) {
+  needs(client_ia, Feature::kResends);
   DAT_EP_HANDLE freed = client;
   for (uint64_t cookie = 1; cookie <= 2; ++cookie) ASSERT_OK(client.receive(near.local(), cookie));
   ASSERT_OK(server.send(far.local()));
@@ -259,7 +282,7 @@ TEST_F(Teardown, AnAbruptCloseEndsConnectionsRequestsAndListeners) {
   ASSERT_OK(dat_rmr_create(server_ia.pz, rmr.out()));
   ASSERT_OK(post_bind(rmr, far, far.local(), server));
   ASSERT_OK(server.receive(far.local()));
-  ASSERT_OK(server.send(big_far.local()));
+  if (has(server_ia, Feature::kResends)) REQUIRE_OK(server.send(big_far.local()));
   ASSERT_OK(pending.connect(listener.address, listener.qualifier));
   listener.next_request();
   ASSERT_OK(server_ia.close());

@@ -18,7 +18,7 @@ struct Threads : Connected {
   }
 
   // Fewer where each takes long.
-  int rounds(int count) const { return is_soft_roce(client_ia) ? count / 8 : count; }
+  int rounds(int count) const { return is_software(client_ia) ? count / 8 : count; }
 };
 
 TEST_F(Threads, ManyPostToOneEndpointAndManyTakeFromItsEvd) {
@@ -104,6 +104,7 @@ TEST_F(Threads, ObjectsComeAndGoBesideTraffic) {
 }
 
 TEST_F(Threads, OfTwoFreesExactlyOneWins) {
+  needs(client_ia, Feature::kSharedQueues);
   for (int round = 0; round < rounds(40); ++round) {
     Buffer buffer(client_ia, kPage);
     Endpoint endpoint(client_ia);
@@ -148,6 +149,7 @@ TEST_F(Threads, EveryPostThatRacesADisconnectOrAFreeCompletesOnce) {
 }
 
 TEST_F(Threads, CallsThatRaceACloseEndInAnInvalidHandle) {
+  needs(client_ia, Feature::kSharedQueues);
   for (int round = 0; round < rounds(24); ++round) {
     Pair pair;
     const Buffer buffer(pair.server_ia, kPage);

@@ -85,6 +85,7 @@ TEST_F(Transfers, ReadsOfEverySize) {
 }
 
 TEST_F(Transfers, SegmentsAreGatheredAndScatteredInOrder) {
+  needs(client_ia, Feature::kFourSegments);
   const Buffer other(server_ia, kPage);
   const auto bytes_of = [](std::span<const DAT_LMR_TRIPLET> segments, size_t total) {
     std::string bytes;
@@ -117,6 +118,7 @@ TEST_F(Transfers, NoSegmentsAndANullListMakeAnEmptyTransfer) {
 }
 
 TEST_F(Transfers, AnEmptySegmentMayHoldJunk) {
+  needs(client_ia, Feature::kFourSegments);
   constexpr DAT_LMR_TRIPLET kJunk{.virtual_address = 0xdead, .segment_length = 0, .lmr_context = 0xbadbad};
   const DAT_RMR_TRIPLET remote = far.remote(1000, 500);
   std::array from{kJunk, near.local(0, 500), kJunk};
@@ -125,7 +127,9 @@ TEST_F(Transfers, AnEmptySegmentMayHoldJunk) {
   ASSERT_OK(dat_ep_post_recv(server, 3, into.data(), as_cookie(1), kNoFlags));
   ASSERT_OK(dat_ep_post_send(client, 3, from.data(), as_cookie(2), kNoFlags));
   ASSERT_OK(dat_ep_post_rdma_write(client, 3, from.data(), as_cookie(3), &remote, kNoFlags));
-  ASSERT_OK(dat_ep_post_rdma_read(client, 3, back.data(), as_cookie(4), &remote, kNoFlags));
+  const bool reads_scatter = client_ia.limits.max_iov_segments_per_rdma_read >= 3;
+  ASSERT_OK(dat_ep_post_rdma_read(client, reads_scatter ? 3 : 1, &back[reads_scatter ? 0 : 1], as_cookie(4), &remote,
+                                  kNoFlags));
   expect_completion(server, DAT_DTO_RECEIVE, 1, 500);
   expect_completion(client, DAT_DTO_SEND, 2, 500);
   expect_completion(client, DAT_DTO_RDMA_WRITE, 3, 500);
@@ -135,16 +139,21 @@ TEST_F(Transfers, AnEmptySegmentMayHoldJunk) {
 
 TEST_F(Transfers, TheSegmentListIsTheConsumersAgainOnReturn) {
   EXPECT_EQ(client_ia.provider.iov_ownership_on_return, DAT_IOV_CONSUMER);
-  DAT_LMR_TRIPLET segment = near.local();
-  ASSERT_OK(dat_ep_post_send(client, 1, &segment, {}, kNoFlags));
-  segment = far.local();
-  ASSERT_OK(dat_ep_post_recv(server, 1, &segment, {}, kNoFlags));
+  DAT_LMR_TRIPLET segment{};
+  // The send is still outstanding when its list changes, if it can wait for its receive.
+  const bool sends_first = has(client_ia, Feature::kResends);
+  for (const bool sends : {sends_first, !sends_first}) {
+    segment = sends ? near.local() : far.local();
+    ASSERT_OK(sends ? dat_ep_post_send(client, 1, &segment, {}, kNoFlags)
+                    : dat_ep_post_recv(server, 1, &segment, {}, kNoFlags));
+  }
   segment = {};
   expect_completion(server, DAT_DTO_RECEIVE, 0, kPage);
   EXPECT_TRUE(far.holds(1));
 }
 
 TEST_F(Transfers, SendsWaitForReceivesThatArePostedLater) {
+  needs(client_ia, Feature::kResends);
   for (uint64_t i = 0; i < 3; ++i) ASSERT_OK(client.send(near.local(0, 10 + 1000 * i), i));
   EXPECT_TRUE(stays_empty(server.receives));
   for (uint64_t i = 0; i < 3; ++i) ASSERT_OK(server.receive(far.local(), i));
@@ -227,10 +236,10 @@ TEST_F(Transfers, AShortRemoteTripletDoesNotBoundAWrite) {
   EXPECT_TRUE(far.holds(1, 0, 128) && far.untouched(128));
 }
 
-TEST_F(Transfers, AShortRemoteTripletCutsARead) {
+TEST_F(Transfers, AShortRemoteTripletDoesNotBoundARead) {
   ASSERT_OK(server.read(far.local(0, 200), near.remote(0, 100)));
-  expect_completion(server, DAT_DTO_RDMA_READ, 0, 100);
-  EXPECT_TRUE(far.holds(1, 0, 100) && far.untouched(100));
+  expect_completion(server, DAT_DTO_RDMA_READ, 0, 200);
+  EXPECT_TRUE(far.holds(1, 0, 200) && far.untouched(200));
 }
 
 TEST_F(Transfers, ARemoteLengthOfZeroIsNotGiven) {
@@ -253,6 +262,7 @@ TEST_F(Transfers, TheLocalKeyOfAShortSendOrWriteIsNotChecked) {
 }
 
 TEST_F(Transfers, ABadPostIsRefusedAndLeavesNothingBehind) {
+  needs(client_ia, Feature::kFourSegments);
   constexpr unsigned kUnknownFlag = 0x100;
   const DAT_RMR_TRIPLET remote = far.remote();
   std::vector<DAT_LMR_TRIPLET> segments(5, near.local(0, 8));
@@ -276,6 +286,7 @@ TEST_F(Transfers, ABadPostIsRefusedAndLeavesNothingBehind) {
 }
 
 TEST_F(Transfers, AFullQueueRefusesAPostUntilOneHasCompleted) {
+  needs(client_ia, Feature::kResends);
   EndpointOptions shallow;
   shallow.attributes.max_recv_dtos = shallow.attributes.max_request_dtos = 3;
   reconnect(shallow, shallow);
@@ -309,6 +320,7 @@ TEST_F(CompletionFlags, SuppressDropsTheEventOfASuccess) {
 }
 
 TEST_F(CompletionFlags, SuppressKeepsTheEventOfAFailure) {
+  needs(client_ia, Feature::kAcknowledgements);
   ASSERT_OK(client.write(near.local(0, 100), far.remote(0, 100), 1, DAT_COMPLETION_SUPPRESS_FLAG));
   ASSERT_OK(client.write(near.local(0, 100), far.remote(kPage, 100), 2, DAT_COMPLETION_SUPPRESS_FLAG));
   EXPECT_TRUE(breaks_with(DAT_DTO_ERR_REMOTE_ACCESS, 2));
@@ -370,6 +382,7 @@ TEST_F(CompletionFlags, AnUnsignalledReceiveIsQueuedButWakesNobody) {
 }
 
 TEST_F(CompletionFlags, AnUnsignalledRequestThatFailsWakesTheWaiter) {
+  needs(client_ia, Feature::kAcknowledgements);
   reconnect(with_flags(0, DAT_COMPLETION_UNSIGNALLED_FLAG));
   EvdWaiter waiter(client.requests);
   ASSERT_OK(client.write(near.local(), far.remote(1, kPage), 1, DAT_COMPLETION_UNSIGNALLED_FLAG));
@@ -378,6 +391,7 @@ TEST_F(CompletionFlags, AnUnsignalledRequestThatFailsWakesTheWaiter) {
 }
 
 TEST_F(CompletionFlags, OnlyASolicitedMessageWakesAReceiverThatAskedForThat) {
+  needs(client_ia, Feature::kSelectiveWaking);
   reconnect({}, with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0));
   for (uint64_t i = 1; i <= 2; ++i) ASSERT_OK(server.receive(far.local(), i));
   EvdWaiter waiter(server.receives);
@@ -389,6 +403,14 @@ TEST_F(CompletionFlags, OnlyASolicitedMessageWakesAReceiverThatAskedForThat) {
   EXPECT_EQ(dto_of(waiter.event).user_cookie.as_64, 1U);
   EXPECT_EQ(waiter.more, 1);
   EXPECT_TRUE(completes(server.receives, 2));
+}
+
+TEST_F(CompletionFlags, ASolicitedMessageAlwaysWakesItsReceiver) {
+  reconnect({}, with_flags(DAT_COMPLETION_SOLICITED_WAIT_FLAG, 0));
+  ASSERT_OK(server.receive(far.local()));
+  EvdWaiter waiter(server.receives);
+  ASSERT_OK(client.send(near.local(), 0, DAT_COMPLETION_SOLICITED_WAIT_FLAG));
+  EXPECT_OK(waiter.call.result());
 }
 
 TEST_F(CompletionFlags, AFlushWakesAReceiverThatWaitsForSolicitedMessages) {
@@ -412,6 +434,7 @@ TEST_F(CompletionFlags, UnsignalledAndSolicitedStreamsAllowNoThreshold) {
 }
 
 TEST_F(CompletionFlags, AFencedSendThatWaitsForItsReceiveDoesNotWaitForLaterReads) {
+  needs(client_ia, Feature::kResends);
   if (is_soft_roce(client_ia)) GTEST_SKIP() << "when Soft-RoCE resends a fenced request, it waits for later reads too";
   ASSERT_OK(client.send(near.local(0, 100), 1, DAT_COMPLETION_BARRIER_FENCE_FLAG));
   ASSERT_OK(client.read(near.local(1000, 100), far.remote(1000, 100), 2));

@@ -1,5 +1,6 @@
 // RMRs: windows that open part of a region to a peer, for a whole zone or for one connection.
 #include "test/conformance/scenes.hpp"
+#include "test/support/settings.hpp"
 
 namespace dapple::test {
 namespace {
@@ -11,6 +12,7 @@ class WindowScene : public Connected {
   static constexpr size_t kLength = 512;
 
   explicit WindowScene(DAT_RMR_SCOPE scope) {
+    if (scope == DAT_RMR_SCOPE_EP) needs(server_ia, Feature::kEndpointWindows);
     REQUIRE_OK((scope == DAT_RMR_SCOPE_PZ ? dat_rmr_create : dat_rmr_create_for_ep)(server_ia.pz, rmr.out()));
   }
 
@@ -51,7 +53,8 @@ struct Windows : WindowScene, testing::WithParamInterface<DAT_RMR_SCOPE> {
 };
 
 TEST_P(Windows, ABindCompletesOnTheRequestEvdAndOpensItsRange) {
-  EXPECT_EQ(server_ia.provider.rmr_scope_supported, DAT_RMR_SCOPE_ANY);
+  EXPECT_EQ(server_ia.provider.rmr_scope_supported,
+            has(server_ia, Feature::kEndpointWindows) ? DAT_RMR_SCOPE_ANY : DAT_RMR_SCOPE_PZ);
   EXPECT_EQ(bound_length(), 0U);
   DAT_RMR_TRIPLET window{};
   ASSERT_OK(post_bind(rmr, page, page.local(kStart, kLength), server, &window, kRemoteRights, 42));
@@ -79,7 +82,10 @@ TEST_P(Windows, LaterPostsWaitForASuppressedBind) {
 }
 
 TEST_P(Windows, TheirBoundsHold) {
-  if (is_soft_roce(server_ia)) GTEST_SKIP() << "Soft-RoCE checks the bounds of a window's region, not the window's";
+  const std::string driver = server_ia.named_attribute("DAPL_DRIVER").value_or("");
+  if (is_soft_roce(server_ia) && (driver.starts_with("mlx") || driver == "irdma")) {
+    GTEST_SKIP() << "the shim does not make Soft-RoCE's windows keep their bounds, as those of " << driver << " do";
+  }
   DAT_RMR_TRIPLET window = bind();
   window.virtual_address += 1;
   EXPECT_TRUE(is_shut(window));
@@ -173,6 +179,7 @@ TEST_P(Windows, ABindThatIsFlushedLeavesTheWindowUnbound) {
 }
 
 TEST_P(Windows, ABindBehindAStuckSendIsSettledByFreeingTheEndpoint) {
+  needs(client_ia, Feature::kResends);
   const Buffer unwanted(server_ia, kUnbufferedSize);
   ASSERT_OK(server.send(unwanted.local()));
   ASSERT_OK(post_bind(rmr, page, page.local(), server));
@@ -229,6 +236,18 @@ TEST_F(ZoneWindows, AReadToAnRmrChecksItsDestination) {
   ASSERT_OK(read_to(far.remote()));
   require_completion(server.requests);
   EXPECT_TRUE(far.holds(1));
+}
+
+struct DeferredFrees {
+  Setting mode{"DAPL_LMR_FREE", "deferred"};
+};
+
+struct WindowsWithDeferredFrees : DeferredFrees, ZoneWindows {};
+
+TEST_F(WindowsWithDeferredFrees, AreShutAtOnceAllTheSame) {
+  const DAT_RMR_TRIPLET window = bind();
+  ASSERT_OK(rmr.free());
+  EXPECT_TRUE(is_shut(window));
 }
 
 struct EndpointWindows : WindowScene {

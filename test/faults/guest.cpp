@@ -23,7 +23,7 @@ std::string guest_tool(const std::string& name) {
 
 void reset_fabric() {
   shell(guest_tool("reset-fabric") +
-        " && until grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state; do sleep 0.1; done");
+        " && until grep -q ACTIVE /sys/class/infiniband/${DAPPLE_DRIVER}0/ports/1/state; do sleep 0.1; done");
 }
 
 }  // namespace dapple::test

@@ -18,7 +18,7 @@ std::string shell(const std::string& command);
 // The path of a script in test/guest.
 std::string guest_tool(const std::string& name);
 
-// Gives back rd0 and rxe0 as they were at boot, and waits until the port is active.
+// Gives back rd0 and its RDMA device as they were at boot, and waits until the port is active.
 void reset_fabric();
 
 }  // namespace dapple::test

@@ -35,7 +35,7 @@ class DeviceRemoval : public testing::Test {
       sequel();
     });
     child.channel().await();
-    remover.emplace([](const Channel&) { shell("rdma link delete rxe0"); });
+    remover.emplace([](const Channel&) { shell("rdma link delete ${DAPPLE_DRIVER}0"); });
     child.channel().await(2 * kPatience);
     ASSERT_EQ(remover->wait(kShellPatience), 0);
     reset_fabric();

@@ -33,6 +33,7 @@ std::string adapter_under_test() { return variable_or("DAPPLE_IA", "ofa-v2-shm")
 std::string build_folder() { return variable_or("DAPPLE_BUILD", DAPPLE_DEFAULT_BUILD); }
 
 void require_our_libraries() {
+  if (std::getenv("DAPPLE_INSTALLED") != nullptr) return;
   const std::filesystem::path ours = build_folder() + "/.libs";
   const std::vector<std::filesystem::path> loaded = loaded_libraries();
   for (const std::string prefix : {"libdat2.", "libdapl"}) {

@@ -18,6 +18,7 @@ std::string adapter_under_test();
 std::string build_folder();
 
 // Fails unless libdat2 and every loaded provider come from build_folder(): the system's copies would hide ours.
+// With DAPPLE_INSTALLED set, as datinfo --conformance sets it, those are the ones under test.
 void require_our_libraries();
 
 inline constexpr DAT_COUNT kQueueLength = 128;

@@ -1,5 +1,7 @@
 #include "test/support/endpoint.hpp"
 
+#include <algorithm>
+
 namespace dapple::test {
 namespace {
 
@@ -39,12 +41,17 @@ Endpoint::Endpoint(const Adapter& ia, const EndpointOptions& options) {
   requests = given_or_own(options.requests, own_requests_, DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG);
   connections = given_or_own(options.connections, own_connections_, DAT_EVD_CONNECTION_FLAG);
 
+  // Some devices take fewer segments than even the modest attributes ask for.
+  DAT_EP_ATTR attributes = options.attributes;
+  for (DAT_COUNT* segments : {&attributes.max_recv_iov, &attributes.max_request_iov}) {
+    if (*segments == modest_attributes().max_recv_iov)
+      *segments = std::min(*segments, ia.limits.max_iov_segments_per_dto);
+  }
   DAT_PZ_HANDLE pz = options.pz != DAT_HANDLE_NULL ? options.pz : ia.pz.get();
   if (options.srq == DAT_HANDLE_NULL) {
-    REQUIRE_OK(dat_ep_create(ia, pz, receives, requests, connections, &options.attributes, ep.out()));
+    REQUIRE_OK(dat_ep_create(ia, pz, receives, requests, connections, &attributes, ep.out()));
   } else {
-    REQUIRE_OK(
-        dat_ep_create_with_srq(ia, pz, receives, requests, connections, options.srq, &options.attributes, ep.out()));
+    REQUIRE_OK(dat_ep_create_with_srq(ia, pz, receives, requests, connections, options.srq, &attributes, ep.out()));
   }
 }
 
