@@ -1,3 +1,5 @@
+%bcond_with conformance
+
 Name: dapple
 Version: @VERSION@
 Release: 1%{?dist}
@@ -31,6 +33,16 @@ Obsoletes: dapl-utils < 3
 datinfo lists and checks the adapters, and dtest tests and measures them.
 dapltest, dtestcm, dtestx and dtestsrq stand in for the old programs.
 
+%if %{with conformance}
+%package conformance
+Summary: DAT 2.0 (uDAPL) conformance suite
+BuildRequires: pkgconfig(gtest)
+Requires: %{name}-utils = %{version}-%{release} iproute
+
+%description conformance
+The tests that "datinfo --conformance" runs on a site's own adapters.
+%endif
+
 %prep
 %setup -q
 
@@ -43,6 +55,9 @@ cd build/rpm
 
 %install
 %make_install -C build/rpm
+%if %{with conformance}
+%make_build -C build/rpm install-conformance TEST_OPTIMISATION='-O0 -g0 -U_FORTIFY_SOURCE' DESTDIR=%{buildroot}
+%endif
 rm %{buildroot}%{_libdir}/*.la
 touch %{buildroot}%{_sysconfdir}/dat.conf
 
@@ -72,3 +87,8 @@ fi
 %files utils
 %{_bindir}/*
 %{_mandir}/man?/*
+
+%if %{with conformance}
+%files conformance
+%{_libexecdir}/%{name}
+%endif

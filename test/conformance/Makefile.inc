@@ -2,6 +2,20 @@ if HAVE_GTEST
 check_PROGRAMS += test/conformance/conformance
 endif
 
+# The suite that datinfo --conformance runs. Only `make install-conformance` builds and installs it.
+EXTRA_PROGRAMS += test/conformance/installed
+test_conformance_installed_SOURCES = $(test_conformance_conformance_SOURCES)
+test_conformance_installed_LDADD = $(SUPPORT_LIBS)
+CLEANFILES += test/conformance/installed$(EXEEXT)
+
+.PHONY: install-conformance
+install-conformance: test/conformance/installed$(EXEEXT)
+	$(MKDIR_P) "$(DESTDIR)$(pkglibexecdir)"
+	$(LIBTOOL) --mode=install $(INSTALL_PROGRAM) $< "$(DESTDIR)$(pkglibexecdir)/conformance"
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(pkglibexecdir)/conformance"
+
 test_conformance_conformance_LDADD = $(SUPPORT_LIBS)
 test_conformance_conformance_LDFLAGS = $(TEST_LINK_FLAGS)
 test_conformance_conformance_SOURCES = \
