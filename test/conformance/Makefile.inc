@@ -27,24 +27,31 @@ test_conformance_conformance_SOURCES = \
 	test/conformance/connection_test.cpp \
 	test/conformance/datagram_test.cpp \
 	test/conformance/endpoint_test.cpp \
+	test/conformance/evd_sharing_test.cpp \
 	test/conformance/evd_test.cpp \
 	test/conformance/extension_test.cpp \
+	test/conformance/failed_connect_test.cpp \
 	test/conformance/fork_test.cpp \
 	test/conformance/forks.hpp \
 	test/conformance/handle_test.cpp \
+	test/conformance/key_test.cpp \
 	test/conformance/limit_test.cpp \
 	test/conformance/main.cpp \
 	test/conformance/memory_test.cpp \
+	test/conformance/process_test.cpp \
 	test/conformance/profile.cpp \
 	test/conformance/profile.hpp \
 	test/conformance/property_test.cpp \
 	test/conformance/query_test.cpp \
+	test/conformance/rlimit_test.cpp \
 	test/conformance/scenes.cpp \
 	test/conformance/scenes.hpp \
 	test/conformance/service_point_test.cpp \
 	test/conformance/shared_queue_test.cpp \
+	test/conformance/signal_test.cpp \
 	test/conformance/state_table_test.cpp \
 	test/conformance/teardown_test.cpp \
 	test/conformance/thread_test.cpp \
 	test/conformance/transfer_test.cpp \
-	test/conformance/window_test.cpp
+	test/conformance/window_test.cpp \
+	test/memory/footprint.cpp

@@ -3,8 +3,12 @@ if HAVE_GTEST
 check_PROGRAMS += test/core/core-test
 endif
 
-test_core_core_test_SOURCES = test/core/feed.hpp test/core/state_machine_test.cpp test/core/wire_test.cpp \
-	dapl/core/endpoint/state_machine.cpp dapl/openib/scm/wire.cpp
+test_core_core_test_SOURCES = \
+	test/core/address_space_test.cpp dapl/shm/engine/address_space.cpp \
+	test/core/key_index_test.cpp dapl/core/object/key_index.cpp \
+	test/core/key_table_test.cpp dapl/shm/channel/keys.cpp \
+	test/core/state_machine_test.cpp dapl/core/endpoint/state_machine.cpp \
+	test/core/wire_test.cpp test/core/feed.hpp dapl/openib/scm/wire.cpp
 test_core_core_test_LDADD = dat/os/libos.la $(TEST_LIBS)
 test_core_core_test_LDFLAGS = $(TEST_LINK_FLAGS)
 

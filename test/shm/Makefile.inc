@@ -3,6 +3,7 @@ check_PROGRAMS += test/shm/shm-test test/shm/sandboxed
 endif
 
 test_shm_shm_test_SOURCES = \
+	test/shm/addresses_test.cpp \
 	test/shm/copies_test.cpp \
 	test/shm/first_receives_test.cpp \
 	test/shm/peers_test.cpp \

@@ -240,19 +240,23 @@ TEST(Deregistration, OfAnOfferedSourceFailsTheSendAndDeliversNothing) {
   EXPECT_TRUE(completes(pair.server.receives, 8, DAT_DTO_ERR_FLUSHED));
 }
 
-TEST(Registration, RefusesReadOnlyMemoryForWriting) {
-  const Adapter ia(kEmbedded);
-  const Buffer buffer(ia, kKiB);
-  constexpr int kPopulateWrite = 23;
-  if (madvise(buffer.data(), kKiB, kPopulateWrite) != 0) GTEST_SKIP() << "this kernel cannot tell a page's rights";
-  ASSERT_EQ(mprotect(buffer.data(), kKiB, PROT_READ), 0);
-  const auto create = [&](DAT_MEM_PRIV_FLAGS rights) {
-    Lmr lmr;
-    return dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, {.for_va = buffer.data()}, kKiB, ia.pz, rights, DAT_VA_TYPE_VA,
-                          lmr.out(), nullptr, nullptr, nullptr, nullptr);
-  };
-  EXPECT_DAT(DAT_INVALID_PARAMETER, create(DAT_MEM_PRIV_ALL_FLAG));
-  EXPECT_OK(create(DAT_MEM_PRIV_REMOTE_READ_FLAG));
+// A look at any of the connections would be a crash.
+TEST(Deregistration, LooksAtNoConnectionWhosePeerIsNotCopying) {
+  Child child([](const Channel&) {
+    const Pair pair;
+    Buffer region(pair.server_ia, kKiB);
+    // Both adapters' threads are done with the connection once they have served a later request.
+    const Endpoint refused(pair.client_ia);
+    REQUIRE_OK(refused.connect(pair.listener.address, pair.listener.qualifier));
+    REQUIRE_OK(dat_cr_reject(pair.listener.next_request(), 0, nullptr));
+    require_event(refused.connections, DAT_CONNECTION_EVENT_PEER_REJECTED);
+    const std::vector<void*> channels = find_channels();
+    require(!channels.empty(), "no connection is mapped");
+    for (void* channel : channels) mprotect(channel, sizeof(transport::ChannelMemory), PROT_NONE);
+    REQUIRE_OK(region.lmr.free());
+    _exit(0);
+  });
+  EXPECT_EQ(child.wait(), 0);
 }
 
 size_t resident_size(std::span<uint8_t> mapping) {

@@ -38,6 +38,15 @@ class RawSocket {
     if (bind(socket_, address(), size_) != 0 || ::listen(socket_, 1) != 0) fail_system("listen");
   }
 
+  void answer_one(const Greeting& answer) const {
+    const int caller = accept(socket_, nullptr, nullptr);
+    Greeting request;
+    if (recv(caller, &request, sizeof request, 0) <= 0 || send(caller, &answer, sizeof answer, 0) <= 0) {
+      fail_system("answer");
+    }
+    close(caller);
+  }
+
   // The other end may hang up before it is sent.
   void request(Greeting greeting, int memory, size_t size = sizeof(Greeting)) const {
     if (connect(socket_, address(), size_) != 0) fail_system("connect");
@@ -138,16 +147,32 @@ TEST_F(AnotherUser, CannotPoseAsAListener) {
   EXPECT_NE(errors.text().find("another user"), std::string::npos) << errors.text();
 }
 
-TEST(Greetings, FromALaterVersionAreAnsweredInOurs) {
+TEST(Greetings, OfAnotherReleaseAreRefusedInOurVersionWithTheReason) {
   const Side side;
   const Listener listener(side.ia);
-  const RawSocket socket(geteuid(), listener.qualifier);
-  socket.request({.version = transport::kVersion + 1}, RawMemory().descriptor);
-  ASSERT_OK(side.ep.accept(listener.next_request()));
-  const std::optional<Greeting> answer = socket.answer();
-  ASSERT_TRUE(answer);
-  EXPECT_EQ(answer->step, Greeting::Step::accept);
-  EXPECT_EQ(answer->version, transport::kVersion);
+  for (const uint16_t version : {uint16_t{1}, uint16_t{transport::kVersion + 1}}) {
+    const Capture errors;
+    const RawSocket socket(geteuid(), listener.qualifier);
+    socket.request({.version = version}, RawMemory().descriptor);
+    const std::optional<Greeting> answer = socket.answer();
+    ASSERT_TRUE(answer);
+    EXPECT_EQ(answer->step, Greeting::Step::reject);
+    EXPECT_EQ(answer->version, transport::kVersion);
+    EXPECT_TRUE(eventually([&] { return errors.text().find("another release of Dapple") != std::string::npos; }));
+  }
+  EXPECT_TRUE(stays_empty(listener.requests));
+}
+
+TEST(Greetings, ThatAnotherReleaseAnswersFailTheConnectWithTheReason) {
+  const Capture errors;
+  const Side side;
+  const DAT_CONN_QUAL qualifier = DAT_CONN_QUAL{1} << 42 | getpid();
+  const RawSocket listener(geteuid(), qualifier);
+  listener.listen();
+  ASSERT_OK(side.ep.connect(side.ia.address(), qualifier));
+  listener.answer_one({.version = transport::kVersion + 1, .step = Greeting::Step::reject});
+  EXPECT_EVENT(DAT_CONNECTION_EVENT_NON_PEER_REJECTED, side.ep.connections);
+  EXPECT_NE(errors.text().find("another release of Dapple"), std::string::npos) << errors.text();
 }
 
 TEST(Greetings, ThatAreUnsoundAreDroppedWithOneLineEach) {
@@ -162,7 +187,6 @@ TEST(Greetings, ThatAreUnsoundAreDroppedWithOneLineEach) {
     EXPECT_EQ(errors.lines().size(), ++lines) << errors.text();
   };
   expect_dropped({.magic = 1}, RawMemory());
-  expect_dropped({.version = 0}, RawMemory());
   expect_dropped({.step = Greeting::Step::ready}, RawMemory());
   expect_dropped({.size = 257}, RawMemory());
   expect_dropped({}, RawMemory(), 20);
@@ -283,8 +307,8 @@ TEST(Garbage, BreaksALiveConnectionAndSaysWhy) {
   EXPECT_NE(errors.text().find("corrupt"), std::string::npos) << errors.text();
 }
 
-// Without a doorbell or a bit on the board, only the sweep can find the message.
-TEST(Garbage, OnTheBoardDoesNotHideAnotherPeersMessage) {
+// Without a doorbell or a bit in the inbox, only the sweep can find the message.
+TEST(Garbage, InTheInboxDoesNotHideAnotherPeersMessage) {
   const TwoProcesses two([](Side& side, const Channel& parent) {
     const Buffer buffer(side.ia, 8);
     ChannelView().memory().sides[transport::kPassive].attention.watched = 1;
@@ -313,34 +337,6 @@ TEST(DeadPeer, IsNoticedAlthoughItsForkedChildHoldsTheSocket) {
   two.line().await();
   two.child.signal(SIGKILL);
   EXPECT_EVENT(DAT_CONNECTION_EVENT_DISCONNECTED, two.ep.connections);
-}
-
-TEST(Addresses, OfAnotherHostAreUnreachableWithTheReason) {
-  const Capture errors;
-  const Side side;
-  const Listener listener(side.ia);
-  // Reserved for documentation. The provider has no network socket that could send there.
-  sockaddr_in foreign = listener.address;
-  foreign.sin_addr.s_addr = htonl(0xcb007101);
-  ASSERT_OK(side.ep.connect(foreign, listener.qualifier));
-  EXPECT_EVENT(DAT_CONNECTION_EVENT_UNREACHABLE, side.ep.connections);
-  EXPECT_NE(errors.text().find("203.0.113.1: the embedded provider connects only"), std::string::npos) << errors.text();
-}
-
-TEST(Addresses, OfThisHostAllReachTheListenerWhoseQualifierHasAllItsBits) {
-  const Side server;
-  const Evd requests = server.ia.make_evd(DAT_EVD_CR_FLAG);
-  const DAT_CONN_QUAL low = DAT_CONN_QUAL{1} << 41 | getpid();
-  const DAT_CONN_QUAL high = low | DAT_CONN_QUAL{1} << 63;
-  Psp low_point;
-  Psp high_point;
-  ASSERT_OK(dat_psp_create(server.ia, low, requests, DAT_PSP_CONSUMER_FLAG, low_point.out()));
-  ASSERT_OK(dat_psp_create(server.ia, high, requests, DAT_PSP_CONSUMER_FLAG, high_point.out()));
-  const Side client;
-  sockaddr_in address = server.ia.address();
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 8);
-  ASSERT_OK(client.ep.connect(address, high));
-  EXPECT_EQ(require_event(requests, DAT_CONNECTION_REQUEST_EVENT).event_data.cr_arrival_event_data.conn_qual, high);
 }
 
 }  // namespace

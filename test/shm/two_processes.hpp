@@ -8,6 +8,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "dapl/shm/channel/protocol.hpp"
 #include "test/support/child.hpp"
@@ -47,16 +48,21 @@ struct TwoProcesses {
   Endpoint ep;
 };
 
+// Where the library has mapped the memory of this process's connections.
+inline std::vector<void*> find_channels() {
+  std::vector<void*> found;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find("memfd:dapple-channel") == std::string::npos) continue;
+    found.push_back(reinterpret_cast<void*>(std::stoull(line, nullptr, 16)));
+  }
+  return found;
+}
+
 // A second mapping of the memory of this process's connection. It stays when the library unmaps its own.
 class ChannelView {
  public:
-  ChannelView() {
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-      if (line.find("memfd:dapple-channel") == std::string::npos) continue;
-      start_ = mremap(reinterpret_cast<void*>(std::stoull(line, nullptr, 16)), 0, kSize, MREMAP_MAYMOVE);
-      break;
-    }
+  ChannelView() : start_(mremap(find_channels().at(0), 0, kSize, MREMAP_MAYMOVE)) {
     if (start_ == MAP_FAILED) fail("cannot map a connection's shared memory");
   }
   ChannelView(const ChannelView&) = delete;
@@ -68,7 +74,7 @@ class ChannelView {
  private:
   static constexpr size_t kSize = sizeof(transport::ChannelMemory);
 
-  void* start_ = MAP_FAILED;
+  void* start_;
 };
 
 }  // namespace dapple::test

@@ -15,7 +15,7 @@ inline constexpr Duration kPatience = std::chrono::seconds(30);
 // How long to watch for something that must not.
 inline constexpr Duration kQuietPeriod = std::chrono::milliseconds(30);
 
-// Polls until the condition holds or time runs out, leaving the core to others in between.
+// Polls until the condition holds or time runs out, leaving the CPU to others in between.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition, Duration limit = kPatience);
 
 }  // namespace dapple::test

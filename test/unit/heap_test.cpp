@@ -143,16 +143,22 @@ TEST(Heap, LeavesALargeBlockUntouched) {
   os::release(block);
 }
 
-TEST(Heap, ReusesLargeBlocksAndNeverUnmapsThem) {
-  constexpr size_t kSize = 3 << 20;
-  std::vector<void*> seen;
-  for (int round = 0; round < 50; ++round) {
-    void* block = os::allocate(kSize, 4096);
-    if (std::find(seen.begin(), seen.end(), block) == seen.end()) seen.push_back(block);
-    os::release(block);
+TEST(Heap, GivesLargeBlocksBack) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer's own memory would be counted";
+#endif
+  constexpr size_t kTotal = 64 << 20;
+  constexpr long kKeptKiB = 4 << 10;
+  for (const size_t size : {20U << 10, 300U << 10, 3U << 20}) {
+    std::vector<void*> blocks(kTotal / size);
+    const long before = process_status("RssAnon");
+    for (void*& block : blocks) block = std::memset(os::allocate(size), 1, size);
+    ASSERT_GT(process_status("RssAnon") - before, 10 * kKeptKiB);
+    for (void* block : blocks) os::release(block);
+    // A free block is listed through its first page, and may share that and its last with a neighbour or a header.
+    const long edges = std::ssize(blocks) * 3 * getpagesize() / 2 / 1024;
+    EXPECT_LT(process_status("RssAnon") - before, kKeptKiB + edges) << "of blocks of " << size;
   }
-  EXPECT_LE(seen.size(), 4U);
-  for (void* block : seen) EXPECT_EQ(msync(block, kSize, MS_ASYNC), 0);
 }
 
 TEST(Heap, WorksInAChildForkedWhileOtherThreadsUseIt) {

@@ -1,0 +1,45 @@
+// EVDs that serve more than they were made for: another adapter, or longer queues.
+#include "test/conformance/scenes.hpp"
+
+namespace dapple::test {
+namespace {
+
+using SharedEvds = TwoAdapters;
+
+TEST_F(SharedEvds, AnotherAdaptersTakesAnEndpointsConnectionEvents) {
+  Evd foreign = server_ia.make_evd(DAT_EVD_CONNECTION_FLAG);
+  Endpoint borrower(client_ia, {.connections = foreign});
+  establish(borrower, listener, server);
+  EXPECT_TRUE(carries_data(borrower, server));
+  EXPECT_DAT(DAT_INVALID_STATE, dat_evd_free(foreign));
+  ASSERT_OK(server.disconnect());
+  const DAT_EVENT event = require_event(foreign, DAT_CONNECTION_EVENT_DISCONNECTED);
+  EXPECT_EQ(event.event_data.connect_event_data.ep_handle, borrower.ep.get());
+  ASSERT_OK(borrower.ep.free());
+  EXPECT_OK(foreign.free());
+}
+
+TEST_F(SharedEvds, AnEndpointOutlivesTheAdapterOfItsConnectionEvd) {
+  Adapter lender;
+  const Evd foreign = lender.make_evd(DAT_EVD_CONNECTION_FLAG);
+  Endpoint borrower(client_ia, {.connections = foreign});
+  establish(borrower, listener, server);
+  ASSERT_OK(lender.close());
+  EXPECT_TRUE(carries_data(borrower, server));
+  ASSERT_OK(server.disconnect());
+  EXPECT_TRUE(eventually([&] { return state_of(borrower) == DAT_EP_STATE_DISCONNECTED; }));
+  EXPECT_OK(borrower.ep.free());
+}
+
+TEST_F(SharedEvds, OneThatIsShorterThanItsQueuesLosesNoCompletion) {
+  constexpr uint64_t kMessages = 60;
+  const Endpoint receiver(server_ia, {.queue_length = 2});
+  for (uint64_t i = 0; i < kMessages; ++i) ASSERT_OK(receiver.receive(far.local(), i));
+  establish(client, listener, receiver);
+  for (uint64_t i = 0; i < kMessages; ++i) ASSERT_OK(client.send(near.local(0, 8), i));
+  for (uint64_t i = 0; i < kMessages; ++i) ASSERT_TRUE(completes(client.requests, i));
+  for (uint64_t i = 0; i < kMessages; ++i) ASSERT_TRUE(completes(receiver.receives, i));
+}
+
+}  // namespace
+}  // namespace dapple::test
