@@ -24,6 +24,7 @@ test_bench_measure_SOURCES = \
 	test/bench/footprint.cpp \
 	test/bench/instructions.cpp \
 	test/bench/measure.cpp test/bench/measures.hpp \
+	test/bench/threads.cpp \
 	test/bench/transfers.cpp \
 	test/bench/write_latency.hpp
 test_bench_measure_LDADD = $(BENCH_LIBS)

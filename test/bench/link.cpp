@@ -26,7 +26,6 @@ void Link::connect(uint32_t count) {
 }
 
 void Link::ping_pong(uint32_t round_trips, size_t first, size_t active) {
-  constexpr uint32_t kUnfinishedSends = 16;
   size_t turn = 0;
   for (uint32_t i = 0; i < round_trips; ++i) {
     DAT_EP_HANDLE ep = handles_[first + turn];

@@ -13,6 +13,9 @@ class Link : public Side {
   // Receives posted on each new endpoint. With two, one is still there while the other is being posted again.
   static constexpr uint32_t kReceivesAhead = 2;
 
+  // A ping-pong dequeues its requests' completions as they come, and waits for one only beyond this many.
+  static constexpr uint32_t kUnfinishedSends = 16;
+
   Link(const Settings& settings, const Role& role);
 
   // Connects this many more endpoints, and carries one message each way on each.

@@ -5,9 +5,7 @@
 #include "test/support/result.hpp"
 
 namespace dapple::bench {
-namespace {
 
-// Threads that a library starts later inherit the core, as they do in a bound MPI rank.
 void pin(int cpu) {
   if (cpu < 0) return;
   cpu_set_t set;
@@ -15,8 +13,6 @@ void pin(int cpu) {
   CPU_SET(static_cast<size_t>(cpu), &set);
   if (sched_setaffinity(0, sizeof set, &set) != 0) test::fail_system("pinning to CPU " + std::to_string(cpu));
 }
-
-}  // namespace
 
 void in_two_processes(const Settings& settings, const std::function<void(const Role&)>& body) {
   test::Child follower([&](const test::Channel& channel) {

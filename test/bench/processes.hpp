@@ -20,6 +20,9 @@ struct Role {
   void meet() const { trade('.'); }
 };
 
+// Keeps this thread on one CPU. Threads that a library starts later inherit that, as they do in a bound MPI rank.
+void pin(int cpu);
+
 void in_two_processes(const Settings& settings, const std::function<void(const Role&)>& body);
 
 }  // namespace dapple::bench

@@ -33,6 +33,9 @@ class Side {
 
   void receive(DAT_EP_HANDLE ep) { check(dat_ep_post_recv(ep, 1, &incoming_, kReceive, kFlags)); }
   void send(DAT_EP_HANDLE ep) { posted(dat_ep_post_send(ep, 1, &outgoing_, kRequest, kFlags)); }
+  void send_silently(DAT_EP_HANDLE ep) {
+    check(dat_ep_post_send(ep, 1, &outgoing_, kRequest, DAT_COMPLETION_SUPPRESS_FLAG));
+  }
   void write(DAT_EP_HANDLE ep) { posted(dat_ep_post_rdma_write(ep, 1, &outgoing_, kRequest, &peer.sink, kFlags)); }
   void read(DAT_EP_HANDLE ep) { posted(dat_ep_post_rdma_read(ep, 1, &incoming_, kRequest, &peer.source, kFlags)); }
 

@@ -1,4 +1,4 @@
-// Latency and bandwidth through DAT, between two processes. Every request is signalled and every completion dequeued.
+// Latency and bandwidth through DAT, between two processes. Every completion is dequeued.
 #include <algorithm>
 
 #include "test/bench/link.hpp"
@@ -64,6 +64,31 @@ void send_stream(const Settings& settings) {
   });
 }
 
+// NetPIPE's default mode, in which sends give no completion.
+void watched_send_latency(const Settings& settings) {
+  over_link(settings, [&](Link& link) {
+    DAT_EP_HANDLE ep = link.endpoints.front();
+    const auto take = [&] {
+      link.take_message();
+      link.receive(ep);
+    };
+    report_write_latency(
+        settings, link.role, link.source.bytes(), link.sink.bytes(), [&] { link.send_silently(ep); }, Nothing{}, take);
+  });
+}
+
+void polled_write_latency(const Settings& settings) {
+  over_link(settings, [&](Link& link) {
+    DAT_EP_HANDLE ep = link.endpoints.front();
+    const auto write = [&] {
+      link.write(ep);
+      link.finish_requests(Link::kUnfinishedSends);
+    };
+    report_write_latency(settings, link.role, link.source.bytes(), link.sink.bytes(), write, [&] { link.poll(); });
+    link.finish_requests();
+  });
+}
+
 void write_latency(const Settings& settings) {
   over_link(settings, [&](Link& link) {
     DAT_EP_HANDLE ep = link.endpoints.front();
@@ -80,6 +105,20 @@ void write_stream(const Settings& settings) {
     if (link.role.leads) report_stream<&Side::write>(settings, link);
     link.role.meet();
     if (!link.role.leads) link.require_delivery();
+  });
+}
+
+void polled_write_stream(const Settings& settings) {
+  over_link(settings, [&](Link& link) {
+    clear_sink(link);
+    if (link.role.leads) {
+      report_stream<&Side::write>(settings, link);
+      link.set_length(0);
+      link.send(link.endpoints.front());
+      return link.finish_requests();
+    }
+    link.take_message();
+    link.require_delivery();
   });
 }
 

@@ -8,14 +8,20 @@
 
 namespace dapple::bench {
 
+struct Nothing {
+  void operator()() const {}
+};
+
 // write() must copy `source` to the other side's `sink`. Their last byte carries the number of the round trip.
-template <typename Write>
+// between() runs after each look that does not find it, and taken() after the one that does.
+template <typename Write, typename Between = Nothing, typename Taken = Nothing>
 void report_write_latency(const Settings& settings, const Role& role, std::span<uint8_t> source,
-                          std::span<uint8_t> sink, Write write) {
+                          std::span<uint8_t> sink, Write write, Between between = {}, Taken taken = {}) {
   const std::atomic_ref flag(sink.back());
   uint8_t number = 0;
   const auto await_number = [&] {
-    while (flag.load(std::memory_order_acquire) != number) continue;
+    while (flag.load(std::memory_order_acquire) != number) between();
+    taken();
   };
   flag = number;
   role.meet();
