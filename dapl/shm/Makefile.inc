@@ -20,6 +20,7 @@ libdaplshm_la_SOURCES = \
 	dapl/shm/connect/socket.cpp dapl/shm/connect/socket.hpp \
 	dapl/shm/engine/address_space.cpp dapl/shm/engine/address_space.hpp \
 	dapl/shm/engine/completion_queue.cpp dapl/shm/engine/completion_queue.hpp \
+	dapl/shm/engine/delivery.cpp \
 	dapl/shm/engine/domain.hpp \
 	dapl/shm/engine/engine.cpp dapl/shm/engine/engine.hpp \
 	dapl/shm/engine/first_receives.cpp \
@@ -30,4 +31,5 @@ libdaplshm_la_SOURCES = \
 	dapl/shm/engine/requester.cpp \
 	dapl/shm/engine/responder.cpp \
 	dapl/shm/engine/shared_queue.cpp dapl/shm/engine/shared_queue.hpp \
+	dapl/shm/engine/trust.hpp \
 	dapl/shm/engine/work.cpp dapl/shm/engine/work.hpp

@@ -27,8 +27,9 @@ void report_write_latency(const Settings& settings, const Role& role, std::span<
   role.meet();
   const double round_trip = time_each(settings, [&](uint32_t times) {
     for (uint32_t i = 0; i < times; ++i) {
-      source.back() = ++number;
+      ++number;
       if (!role.leads) await_number();
+      source.back() = number;
       write();
       if (role.leads) await_number();
     }

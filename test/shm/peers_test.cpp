@@ -213,6 +213,12 @@ void forge_packets(transport::ChannelMemory& memory, DAT_RMR_TRIPLET target, std
     side.report.help.terms = {pick({0, 1, 2}), length(), length(), any(), any()};
     side.report.help.state = pick({1, 2, 3, 4, 5, 6});
   }
+  for (transport::Side& either : memory.sides) {
+    if (random() % 8 != 0) continue;
+    either.turn.filled_with.length = length();
+    either.turn.segment = {target.virtual_address, length(), any()};
+    either.turn.state = uint64_t{any() % 16} << 32 | pick({0, 1, 2, any()});
+  }
   for (auto& lane : memory.cells) {
     for (transport::Cell& cell : lane[transport::kActive]) {
       const uint32_t size = length();
@@ -224,7 +230,7 @@ void forge_packets(transport::ChannelMemory& memory, DAT_RMR_TRIPLET target, std
                      pick({target.rmr_context, target.rmr_context, target.rmr_context, any()}),
                      any(),
                      target.virtual_address + pick({0, 0, 0, 1, 8, target.segment_length - 4})};
-      cell.bulk_offset = pick({0, 0, 0, transport::kBulkSize - 8, any()});
+      cell.bulk = {pick({0, 0, 0, transport::kBulkSize - 8, any()}), any()};
       cell.lap = 1;
     }
   }

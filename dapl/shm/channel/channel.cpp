@@ -27,10 +27,10 @@ void Channel::allow_direct(bool allowed) {
             theirs_->attention.takes_copies.load() != 0;
 }
 
-void Channel::announce() const {
+void Channel::announce(Presence wake_from) const {
   const std::uint32_t pair = attached_.peer.pair;
   attached_.directory->inbox().news.word_of(pair).fetch_or(PairSet::bit_of(pair));
-  if (attached_.directory->published().wants_doorbell.load() != 0) ring();
+  if (presence() >= wake_from) ring();
 }
 
 // A failure needs no answer: a full socket will wake the peer anyway, and the link notices a closed one.

@@ -61,13 +61,16 @@ class Channel {
   bool is_watched() const { return theirs_->attention.watched.load(std::memory_order_relaxed) != 0; }
   Outcome peer_verdict() const { return theirs_->attention.verdict.load(); }
 
-  void tell() const {
+  Presence presence() const { return attached_.directory->published().presence.load(); }
+
+  // The peer's thread is woken if its consumer is at least so far from polling.
+  void tell(Presence wake_from = Presence::away) const {
     // An announcement is a fence itself.
     if (is_watched()) [[likely]] {
       full_fence();
       if (is_watched()) return;
     }
-    announce();
+    announce(wake_from);
   }
   // News has been announced. The lines that taking it and answering it will need then cross over together.
   void prefetch() const {
@@ -81,6 +84,7 @@ class Channel {
 
   // True until a direct copy has been denied.
   bool direct() const { return direct_; }
+  bool peer_allows(const DAT_LMR_TRIPLET& range, std::uint32_t rights) const;
   // The last word of the whole range lands last, and whole.
   Copied copy(const DirectCopy& copy);
   // The key is dead, or our verdict is out. On return the peer is not copying with it, and will not begin to.
@@ -93,8 +97,7 @@ class Channel {
   LaneWriter replies_out;
 
  private:
-  [[gnu::noinline]] void announce() const;
-  bool peer_allows(const DirectCopy& copy) const;
+  [[gnu::noinline]] void announce(Presence wake_from) const;
   Copied call_kernel(const DirectCopy& copy);
 
   Side* ours_ = nullptr;

@@ -41,7 +41,7 @@ Copied Channel::copy(const DirectCopy& copy) {
       copiers.fetch_or(bit);
     Copied result = Copied::peer_halted;
     if (peer_verdict() == Outcome::success) {
-      result = peer_allows(copy) ? call_kernel(copy) : Copied::bad_key;
+      result = peer_allows(copy.remote, copy.rights) ? call_kernel(copy) : Copied::bad_key;
     }
     const bool revoked = __atomic_load_n(&range_length(access), __ATOMIC_RELAXED) == 0;
     access.mark.store(0, std::memory_order_release);
@@ -50,9 +50,9 @@ Copied Channel::copy(const DirectCopy& copy) {
   }
 }
 
-bool Channel::peer_allows(const DirectCopy& copy) const {
-  const std::optional<Grant> grant = attached_.directory->find(copy.remote.lmr_context);
-  return grant && allows(*grant, attached_.peer, copy.remote, copy.rights);
+bool Channel::peer_allows(const DAT_LMR_TRIPLET& range, std::uint32_t rights) const {
+  const std::optional<Grant> grant = attached_.directory->find(range.lmr_context);
+  return grant && allows(*grant, attached_.peer, range, rights);
 }
 
 Copied Channel::call_kernel(const DirectCopy& copy) {

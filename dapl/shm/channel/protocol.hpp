@@ -17,7 +17,7 @@
 namespace dapple::transport {
 
 inline constexpr std::uint32_t kMagic = 0x4d485344;
-inline constexpr std::uint16_t kVersion = 2;
+inline constexpr std::uint16_t kVersion = 3;
 
 // Processors fetch cache lines in pairs, so what is written from different CPUs lies this far apart.
 inline constexpr std::size_t kApart = 128;
@@ -76,9 +76,16 @@ struct Inbox {
   PairSet copiers;  // The peer has begun a direct copy.
 };
 
+// Whether an adapter's consumer will notice news by itself.
+enum class Presence : std::uint32_t {
+  polling,
+  away,    // It makes no call for now. Whatever must land meanwhile needs a doorbell.
+  asleep,  // It waits for a completion, so all news needs a doorbell.
+};
+
 // What peers only read.
 struct Published {
-  std::atomic<std::uint32_t> wants_doorbell;  // Nobody may look at the inbox soon.
+  std::atomic<Presence> presence;
   // The grant of a key is at `key & key_mask`. Under a file size limit the memory ends before the array does.
   alignas(kApart) std::atomic<std::uint32_t> key_mask;
   alignas(kApart) Grant grants[kMostKeySlots];
@@ -172,7 +179,10 @@ struct alignas(64) Cell {
   Header header;
   union {
     std::byte payload[kCellPayload];
-    std::uint32_t bulk_offset;  // Of a larger payload.
+    struct {
+      std::uint32_t offset;
+      std::uint32_t next;  // Where the payload after this one will lie, if it is of the same size.
+    } bulk;                // Of a larger payload.
   };
 };
 static_assert(sizeof(Cell) == 64);
@@ -197,6 +207,22 @@ struct alignas(kApart) Report {
   std::atomic<std::uint32_t> requests_consumed;
   std::atomic<std::uint32_t> replies_consumed;
   HelpRequest help;
+};
+
+// Who serves the request lane that this side reads. As a rule this side does, and the line stays in its cache. While
+// it makes no call, the lane's writer may take a turn and deliver a message itself.
+struct alignas(kApart) Turn {
+  // The low half of `state` is the lane's position. It is at the start of a message whenever nobody has the turn.
+  static constexpr std::uint64_t kReaders = std::uint64_t{1} << 32;
+  static constexpr std::uint64_t kWriters = std::uint64_t{1} << 33;
+  static constexpr std::uint64_t kInPoll = std::uint64_t{1} << 34;  // The reader's last turn was in a consumer's poll.
+  static constexpr std::uint64_t kFilled = std::uint64_t{1} << 35;  // The writer has delivered a send since then.
+
+  std::atomic<std::uint64_t> state;
+  // The first segment of the oldest receive. It changes in the reader's turns, and when there was none.
+  std::atomic<std::uint32_t> has_receive;
+  DAT_LMR_TRIPLET segment;
+  Header filled_with;
 };
 
 // Seldom written, so the other side finds it in its own cache.
@@ -230,6 +256,7 @@ struct alignas(kApart) Tally {
 struct Side {
   Tally tallies[kLanes];
   Report report;
+  Turn turn;
   Attention attention;
   Access access;
 };

@@ -22,7 +22,7 @@ constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
 
 Status Engine::start(Directory& directory, std::uint32_t key_slots) {
   directory_ = &directory;
-  publish_doorbell_wish();
+  publish_presence();
   return keys.start(directory.published, key_slots);
 }
 
@@ -52,6 +52,7 @@ void Engine::poll() {
   if (++polls_ == kKeenPolls) [[unlikely]] {
     count_polls();
   }
+  in_poll_ = true;
   for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->poll();
   std::uint64_t announced = 0;
 #pragma GCC unroll 8
@@ -63,6 +64,7 @@ void Engine::poll() {
   if (!holding_.empty()) [[unlikely]] {
     release_holds_of_caller();
   }
+  in_poll_ = false;
 }
 
 void Engine::count_polls() {
@@ -71,7 +73,7 @@ void Engine::count_polls() {
   polls_ = 0;
   if (now - std::exchange(counting_since_, now) > kBurst) return;
   watchful_ = true;
-  publish_doorbell_wish();
+  publish_presence();
   errands_.schedule();
 }
 
@@ -103,23 +105,28 @@ void Engine::read_news() {
 
 void Engine::on_armed() {
   ++armed_queues_;
-  publish_doorbell_wish();
+  publish_presence();
   for (std::uint32_t i = watched_count_; i-- != 0;) reconsider(*watched_[i]);
   read_news();
 }
 
 void Engine::on_disarmed() {
   --armed_queues_;
-  publish_doorbell_wish();
+  publish_presence();
 }
 
-void Engine::publish_doorbell_wish() {
-  directory_->published.wants_doorbell.store(!watchful_ || armed_queues_ != 0 ? 1 : 0);
+void Engine::publish_presence() {
+  directory_->published.presence.store(armed_queues_ != 0 ? Presence::asleep
+                                       : watchful_        ? Presence::polling
+                                                          : Presence::away);
 }
 
 void Engine::reconsider(QueuePair& pair) {
   if (pair.watched()) {
-    if (pair.awaited()) unwatch(pair);
+    if (!pair.awaited()) return;
+    unwatch(pair);
+    // Our consumer is about to sleep, and cannot step in later.
+    pair.deliver();
   } else if (watchful_ && watched_count_ < kMostWatched && pair.running() && !pair.awaited()) {
     watched_[watched_count_++] = &pair;
     pair.set_watched(true);
@@ -194,7 +201,7 @@ void Engine::stand_in() {
   if (watchful_) {
     tick_.start(loop_, kTick);
   } else {
-    publish_doorbell_wish();
+    publish_presence();
   }
   for (std::uint32_t i = watched_count_; i-- != 0;) {
     if (watched_[i]->take_message_count() < kBusyMessages || !watchful_) unwatch(*watched_[i]);

@@ -47,6 +47,7 @@ class Engine {
 
   // A consumer polls.
   void poll();
+  bool in_poll() const { return in_poll_; }
   // Takes in whatever has arrived.
   [[gnu::noinline]] void catch_up();
 
@@ -77,7 +78,7 @@ class Engine {
   [[gnu::noinline]] void continue_unfinished();
   void unwatch(QueuePair& pair);
   void forget_watched(QueuePair& pair);
-  void publish_doorbell_wish();
+  void publish_presence();
   void stand_in();
   [[gnu::noinline]] void release_holds_of_caller();
   void start_release_timer();
@@ -90,6 +91,7 @@ class Engine {
 
   os::SpinLock lock_;
   bool watchful_ = false;
+  bool in_poll_ = false;
   std::uint32_t polls_ = 0;  // Since the last tick, or since counting_since_.
   std::uint32_t watched_count_ = 0;
   QueuePair* watched_[kMostWatched] = {};

@@ -28,8 +28,12 @@ bool QueuePair::hold_receive(Work& work) {
 
 void QueuePair::end_hold() {
   os::ListNode<Holding>::unlist();
-  holds_receives_ = starved_ = false;
+  holds_receives_ = false;
+  if (held_receives_.empty()) return;
   while (!held_receives_.empty()) receives_.push_back(held_receives_.pop_front());
+  if (!running()) return;
+  show_oldest_receive();
+  full_fence();
 }
 
 void Engine::release_later(QueuePair& pair) {

@@ -51,7 +51,10 @@ void QueuePair::attach(Attachment attachment) {
 void QueuePair::open() {
   const os::Guard guard(engine_);
   channel_.allow_direct(engine_.direct);
-  if (state_ == State::idle) state_ = State::running;
+  if (state_ != State::idle) return;
+  state_ = State::running;
+  show_oldest_receive();
+  full_fence();
   advance();
 }
 
@@ -102,6 +105,7 @@ bool QueuePair::trim() {
 void QueuePair::flush() {
   while (!requests_.empty()) request_completions_->add(requests_.pop_front(), Outcome::flushed);
   unsent_ = declined_ = nullptr;
+  delivered_ = 0;
   if (Work* receive = std::exchange(arriving_.receive, nullptr)) receive_completions_->add(*receive, Outcome::flushed);
   while (!receives_.empty()) receive_completions_->add(receives_.pop_front(), Outcome::flushed);
 }
@@ -111,6 +115,7 @@ QueuePair::Step QueuePair::halt(Outcome verdict) {
   os::ListNode<Starved>::unlist();
   end_hold();
   if (attached_) {
+    keep_turn_for_good();
     report_consumed();
     channel_.ours().attention.verdict.store(verdict);
     channel_.await_copy(Channel::kAnyKey);

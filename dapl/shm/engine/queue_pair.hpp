@@ -1,5 +1,6 @@
 // One end of a reliable connection. Its two halves are in requester.cpp and responder.cpp, and what they do together
-// for a long message is in offers.cpp. Members need the engine's lock unless they say otherwise.
+// is in offers.cpp for a long message, and in delivery.cpp for a peer that does not poll. Members need the engine's
+// lock unless they say otherwise.
 //
 // Requests enter the request lane in order and the peer serves them in order, so a send that finds no receive holds up
 // all behind it. A request is finished when the peer has consumed it. Answers have a lane of their own, which is never
@@ -15,6 +16,7 @@
 #include "dapl/shm/engine/domain.hpp"
 #include "dapl/shm/engine/engine.hpp"
 #include "dapl/shm/engine/shared_queue.hpp"
+#include "dapl/shm/engine/trust.hpp"
 #include "dapl/shm/engine/work.hpp"
 #include "dat/os/base/list.hpp"
 #include "dat/os/base/thread.hpp"
@@ -68,9 +70,12 @@ struct QueuePair : os::ListNode<Numbered>,
   // The same for a pair that will be polled again soon, and need not look for everything each time.
   void poll() {
     if (!running()) return;
+    channel_.requests_in.prefetch_payload();
     if (!channel_.requests_in.rests() && channel_.requests_in.has_batch()) serve_requests();
     if (!requests_.empty() && ++vain_polls_ > patience_) poll_requests();
   }
+  // Copies our messages from the lane into the peer, as far as that can be done now. Returns whether it took a turn.
+  [[gnu::noinline]] bool deliver();
   // Gives idle memory back. Returns whether to call again later.
   bool trim();
 
@@ -86,6 +91,13 @@ struct QueuePair : os::ListNode<Numbered>,
   enum class State : std::uint8_t { idle, running, halted };
   // Whether a step is over, or must be tried again.
   enum class Step : bool { blocked, done };
+  // How a plain send or write reaches the peer.
+  enum class Way : std::uint8_t {
+    usual,   // A send through the lane, and a write directly unless it has to wait for others.
+    lane,    // The peer polls.
+    trial,   // Through the lane if the peer takes it within a moment, and else directly.
+    direct,  // The peer makes no call.
+  };
 
   // The most that is copied directly in one call, and so without letting go of the lock.
   static constexpr std::uint32_t kLargestCopy = 1 << 20;
@@ -108,7 +120,8 @@ struct QueuePair : os::ListNode<Numbered>,
 
   // requester.cpp
   Work* take_request(std::uint64_t id);
-  bool send_in_one_cell(const Header& header, Segments segments);
+  bool send_in_one_packet(Work& work, Segments segments);
+  [[gnu::noinline]] void post_in_full(Work& work, const Request& request);
   void enqueue(Work& work);
   void begin_waiting(Work& work);
   void follow_up();
@@ -117,6 +130,7 @@ struct QueuePair : os::ListNode<Numbered>,
   void note_consumed(std::uint32_t count);
   void retire_requests();
   [[gnu::noinline]] void transmit();
+  bool fill_lane();
   Step transmit(Work& work);
   Step stream(Work& work);
   Step ask(Work& work);
@@ -138,6 +152,19 @@ struct QueuePair : os::ListNode<Numbered>,
   [[gnu::noinline]] Step answer_atomic(const Packet& packet);
   Step reply(Kind kind, Segments source, std::uint32_t length, std::uint32_t& offset);
   void refresh_replies_consumed();
+  bool take_turn();
+  void end_turn();
+  void show_oldest_receive();
+
+  // delivery.cpp
+  Way choose_way();
+  void deliver_at_once(Work& work);
+  void hold_trial();
+  bool take_writers_turn();
+  Step deliver_oldest();
+  [[gnu::noinline]] bool take_turn_back(std::uint64_t ours);
+  void accept_deliveries(std::uint64_t state);
+  void keep_turn_for_good();
 
   // first_receives.cpp
   [[gnu::noinline]] bool hold_receive(Work& work);
@@ -167,12 +194,14 @@ struct QueuePair : os::ListNode<Numbered>,
   WorkPool request_pool_;
   WorkList requests_;
   Work* unsent_ = nullptr;
-  std::uint32_t streamed_ = 0;  // Bytes of `unsent_` in the lane.
-  std::uint32_t copied_ = 0;    // Bytes of `unsent_` copied directly.
-  std::uint32_t answered_ = 0;  // Bytes of the oldest request's answer.
+  std::uint32_t streamed_ = 0;   // Bytes of `unsent_` in the lane.
+  std::uint32_t copied_ = 0;     // Bytes of `unsent_` copied directly.
+  std::uint32_t delivered_ = 0;  // Bytes of the oldest request that we have delivered, in a turn that we still have.
+  std::uint32_t answered_ = 0;   // Bytes of the oldest request's answer.
   std::uint32_t answers_due_ = 0;
   std::uint32_t vain_polls_ = 0;
   std::uint32_t patience_ = 0;  // Polls before the first look at the peer's report.
+  Trust trust_;
   bool peer_spoke_last_ = false;
   bool peer_fetches_ = true;  // Until it declines an offer.
   Work* declined_ = nullptr;
@@ -183,7 +212,7 @@ struct QueuePair : os::ListNode<Numbered>,
   SharedQueue* shared_receives_;
   WorkPool receive_pool_;
   WorkList receives_;
-  bool starved_ = false;
+  std::uint64_t turn_ = 0;      // What we last made of the Turn's state.
   bool holds_receives_ = true;  // Until the first ones have been let through.
   struct Arriving {
     enum class Offered : std::uint8_t { fetching, shared, declined };

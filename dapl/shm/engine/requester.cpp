@@ -14,12 +14,9 @@ constexpr std::uint32_t kDialoguePatience = 64;
 // to copy, has gone on to other things.
 constexpr std::uint32_t kPollsBeforeDoorbell = 1024;
 
-bool carries_data(const Header& header) { return header.kind == Kind::send || header.kind == Kind::write; }
-
-// The bytes of a fenced request may be those that an earlier read has yet to bring.
-bool is_inline(const Work& work) {
-  return carries_data(work.header) && work.header.length <= kInlineBytes && !work.fenced;
-}
+constexpr std::uint32_t kLongestUncut = kLargestPayload;
+// A peer that leaves the lane alone for this many polls is watching its memory, or has lost its CPU.
+constexpr std::uint32_t kPollsBeforeDelivery = 128;
 
 Header header_of(const Request& request) {
   Header header{Kind::send, 0, 0, request.length, request.remote_key, request.immediate, request.remote_address};
@@ -49,13 +46,10 @@ Header header_of(const Request& request) {
   return header;
 }
 
-// With no key to say that the consumer's bytes are still there, a request that has to wait needs its own copy.
 [[gnu::noinline]] void keep_bytes(Work& work) {
   std::byte bytes[kInlineBytes];
   gather(bytes, work.segments(), 0, work.header.length);
-  void* kept = std::memcpy(work.first_segment() + 1, bytes, work.header.length);
-  *work.first_segment() = {reinterpret_cast<std::uintptr_t>(kept), work.header.length, 0};
-  work.count = 1;
+  work.use_copy(std::memcpy(work.first_segment() + 1, bytes, work.header.length));
 }
 
 }  // namespace
@@ -71,7 +65,7 @@ Work* QueuePair::take_request(std::uint64_t id) {
   if (work != nullptr) {
     work->id = id;
     work->pair = identity_.pair;
-    work->is_bind = work->fenced = work->awaits_answer = false;
+    work->is_bind = work->fenced = work->awaits_answer = work->by_lane = false;
     work->signalled = true;
   }
   return work;
@@ -81,22 +75,21 @@ Status QueuePair::post_request(const Request& request) {
   const os::Guard guard(engine_);
   Work* work = take_request(request.id);
   if (work == nullptr) return kQueueFull;
-  const Header header = header_of(request);
-  work->header = header;
+  work->header = header_of(request);
   work->signalled = (request.flags & Request::kSignalled) != 0;
   work->fenced = (request.flags & Request::kFence) != 0;
-  if (!work->fenced && send_in_one_cell(header, request.segments)) {
-    work->end = channel_.requests_out.written();
-    begin_waiting(*work);
-    channel_.tell();
-    follow_up();
-    return kOk;
-  }
-  work->operands = {request.operand, request.swap};
-  work->set_segments(request.segments);
-  enqueue(*work);
-  if (unsent_ != nullptr && is_inline(*work)) keep_bytes(*work);
+  if (!send_in_one_packet(*work, request.segments)) post_in_full(*work, request);
   return kOk;
+}
+
+void QueuePair::post_in_full(Work& work, const Request& request) {
+  work.operands = {request.operand, request.swap};
+  work.set_segments(request.segments);
+  const Way way = work.is_plain() ? choose_way() : Way::usual;
+  work.by_lane = way == Way::lane || way == Way::trial;
+  way == Way::direct ? deliver_at_once(work) : enqueue(work);
+  if (unsent_ != nullptr && work.is_inline()) keep_bytes(work);
+  if (way == Way::trial) hold_trial();
 }
 
 Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
@@ -117,13 +110,27 @@ Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& bin
   return kOk;
 }
 
-// A short cut for the commonest request.
-bool QueuePair::send_in_one_cell(const Header& header, Segments segments) {
-  if (header.kind != Kind::send || header.length > kCellPayload || unsent_ != nullptr || !running()) return false;
-  std::byte* payload = channel_.requests_out.reserve(header.length);
+// A short cut for the commonest request: a short message to a peer that polls.
+bool QueuePair::send_in_one_packet(Work& work, Segments segments) {
+  const std::uint32_t length = work.header.length;
+  if (!work.carries_data() || work.fenced || segments.size() != 1 || length > kLongestUncut || unsent_ != nullptr ||
+      !running() || !trust_.is_full() || !channel_.is_watched()) {
+    return false;
+  }
+  const DAT_LMR_TRIPLET& source = segments.front();
+  if (length > kInlineBytes && !engine_.keys.allow(identity_, source, kLocalRead)) return false;
+  LaneWriter& lane = channel_.requests_out;
+  std::byte* payload = lane.reserve(length);
   if (payload == nullptr) return false;
-  gather(payload, segments, 0, header.length);
-  channel_.requests_out.publish(header, header.length, channel_.requests_in.position());
+  copy_bytes(payload, bytes_at(source.virtual_address), length);
+  lane.publish(work.header, length, channel_.requests_in.position());
+  length > kInlineBytes ? void(work.set_segments(segments)) : work.use_copy(payload);
+  work.end = lane.written();
+  begin_waiting(work);
+  channel_.tell();
+  lane.prepare_for(length);
+  if (lane.swollen()) engine_.trim_later(*this);
+  follow_up();
   return true;
 }
 
@@ -135,13 +142,13 @@ void QueuePair::enqueue(Work& work) {
     return;
   }
   // An RDMA request may be able to go directly, once those before it are known to be finished.
-  if (unsent_ == &work && (requests_.front() == &work || work.header.kind == Kind::send)) transmit();
+  if (unsent_ == &work && (requests_.front() == &work || work.header.kind == Kind::send || work.by_lane)) transmit();
   follow_up();
 }
 
 void QueuePair::begin_waiting(Work& work) {
   const bool alone = requests_.empty();
-  const bool in_dialogue = std::exchange(peer_spoke_last_, false) && alone && work.header.length <= kInlineBytes;
+  const bool in_dialogue = std::exchange(peer_spoke_last_, false) && alone && work.header.length <= kLongestUncut;
   patience_ = in_dialogue ? kDialoguePatience : 0;
   if (alone) vain_polls_ = 0;
   ++messages_;
@@ -156,8 +163,9 @@ void QueuePair::follow_up() {
 
 void QueuePair::poll_requests() {
   advance_requests();
-  if (!requests_.empty() && vain_polls_ == kPollsBeforeDoorbell + requests_.front()->header.length / 64)
-    channel_.ring();
+  if (requests_.empty() || vain_polls_ == 0) return;
+  if (vain_polls_ % kPollsBeforeDelivery == 0 && deliver()) return trust_.on_ignored();
+  if (vain_polls_ == kPollsBeforeDoorbell + requests_.front()->header.length / 64) channel_.ring();
 }
 
 void QueuePair::advance_requests() {
@@ -175,6 +183,7 @@ void QueuePair::advance_requests() {
     if (verdict != Outcome::flushed && !requests_.empty()) fail_request(verdict);
     return;
   }
+  if (delivered_ != 0) deliver();
   if (report.help.state.load(std::memory_order_relaxed) != HelpRequest::kNone) help_with_copy();
   if (declined_ != nullptr) stream_declined();
   if (unsent_ != nullptr) transmit();
@@ -202,6 +211,11 @@ void QueuePair::retire_requests() {
 }
 
 void QueuePair::transmit() {
+  if (fill_lane()) channel_.tell();
+}
+
+// Returns whether the lane has new packets.
+bool QueuePair::fill_lane() {
   const std::uint64_t before = channel_.requests_out.written();
   while (unsent_ != nullptr && transmit(*unsent_) == Step::done) {
     unsent_->end = channel_.requests_out.written();
@@ -209,7 +223,7 @@ void QueuePair::transmit() {
     streamed_ = copied_ = 0;
     if (channel_.requests_out.written() == channel_.requests_out.consumed()) retire_requests();
   }
-  if (channel_.requests_out.written() != before) channel_.tell();
+  return channel_.requests_out.written() != before;
 }
 
 QueuePair::Step QueuePair::transmit(Work& work) {
@@ -217,11 +231,10 @@ QueuePair::Step QueuePair::transmit(Work& work) {
   if (work.fenced && answers_due_ != 0) return Step::blocked;
   const Header& header = work.header;
   const bool is_oldest = &work == requests_.front();
-  if (!is_inline(work) && !allow(work.segments(), header.length, carries_data(header) ? kLocalRead : kLocalWrite)) {
+  if (!work.is_inline() && !allow(work.segments(), header.length, work.carries_data() ? kLocalRead : kLocalWrite)) {
     return is_oldest ? fail_request(Outcome::local_key) : Step::blocked;
   }
-  const bool plain_rdma =
-      header.kind == Kind::read || (header.kind == Kind::write && (header.flags & Header::kImmediate) == 0);
+  const bool plain_rdma = header.kind == Kind::read || (header.kind == Kind::write && work.is_plain() && !work.by_lane);
   if (plain_rdma && header.length != 0 && streamed_ == 0 && channel_.direct()) {
     if (is_oldest) {
       const Step step = copy_directly(work);
@@ -231,7 +244,7 @@ QueuePair::Step QueuePair::transmit(Work& work) {
       return Step::blocked;
     }
   }
-  if (!carries_data(header)) return ask(work);
+  if (!work.carries_data()) return ask(work);
   return is_worth_offering(work) ? offer(work) : stream(work);
 }
 
@@ -244,6 +257,7 @@ QueuePair::Step QueuePair::stream(Work& work) {
     gather(payload, work.segments(), streamed_, size);
     lane.publish(work.header, size, channel_.requests_in.position());
     streamed_ += size;
+    if (work.is_inline()) work.use_copy(payload);
     if (streamed_ == work.header.length) return Step::done;
     // The peer copies this part out while we copy the next one in.
     channel_.tell();

@@ -26,18 +26,47 @@ Status QueuePair::post_receive(std::uint64_t id, Segments segments) {
   if (holds_receives_ && hold_receive(*work)) [[unlikely]] {
     return kOk;
   }
+  const bool is_oldest = receives_.empty();
   receives_.push_back(*work);
   if (state_ == State::halted) [[unlikely]] {
     flush();
-  } else if (starved_) {
-    starved_ = false;
+  } else if (is_oldest && running()) {
+    show_oldest_receive();
+    // Either the sender sees this receive, or we see its message.
+    full_fence();
     // The next poll serves a stream in one batch. Here each message would cost both sides a cache miss.
-    if (!watched_ || !channel_.requests_in.streaming()) serve_requests();
+    if ((!watched_ || !channel_.requests_in.streaming()) && channel_.requests_in.has_packet()) serve_requests();
   }
   return kOk;
 }
 
+void QueuePair::show_oldest_receive() {
+  Turn& turn = channel_.ours().turn;
+  Work* oldest = receives_.front();
+  const bool usable = oldest != nullptr && oldest->count != 0;
+  if (usable) turn.segment = *oldest->first_segment();
+  turn.has_receive.store(usable ? 1 : 0, std::memory_order_release);
+}
+
+inline bool QueuePair::take_turn() {
+  const std::uint64_t ours = engine_.in_poll() ? Turn::kReaders | Turn::kInPoll : Turn::kReaders;
+  std::uint64_t expected = turn_;
+  const bool taken = (turn_ & Turn::kReaders) != 0 ||
+                     channel_.ours().turn.state.compare_exchange_strong(expected, ours) || take_turn_back(ours);
+  if (taken) turn_ = ours;
+  return taken;
+}
+
+// We keep the turn in the middle of a message.
+inline void QueuePair::end_turn() {
+  if (arriving_.begun) return;
+  show_oldest_receive();
+  turn_ = (turn_ & Turn::kInPoll) | static_cast<std::uint32_t>(channel_.requests_in.position());
+  channel_.ours().turn.state.store(turn_, std::memory_order_release);
+}
+
 void QueuePair::serve_requests() {
+  if (!take_turn()) return;
   LaneReader& lane = channel_.requests_in;
   const std::uint64_t first = lane.position();
   const std::uint64_t end = first + lane.begin_batch();
@@ -61,6 +90,7 @@ void QueuePair::serve_requests() {
     channel_.tell();
   }
   if (!running()) return;
+  end_turn();
   if (lane.position() != first) {
     const auto count = static_cast<std::uint32_t>(lane.position() - first);
     lane.end_batch(count, packet.header);
@@ -113,8 +143,7 @@ QueuePair::Step QueuePair::begin_message(const Header& header) {
     if (shared_receives_ != nullptr) {
       arriving_.receive = receive_completions_ != nullptr ? shared_receives_->take(*this) : nullptr;
     } else {
-      starved_ = receives_.empty();
-      arriving_.receive = starved_ ? nullptr : &receives_.pop_front();
+      arriving_.receive = receives_.empty() ? nullptr : &receives_.pop_front();
     }
     if (arriving_.receive == nullptr) return Step::blocked;
     arriving_.receive->pair = identity_.pair;

@@ -28,11 +28,27 @@ struct Work {
   bool signalled;
   bool fenced;
   bool awaits_answer;
+  bool by_lane;       // A write that the peer is expected to poll for.
   std::uint64_t end;  // It is finished when the peer has consumed the request lane up to here.
   Operands operands;
 
+  bool carries_data() const { return header.kind == Kind::send || header.kind == Kind::write; }
+  // The bytes of a fenced request may be those that an earlier read has yet to bring.
+  bool is_inline() const { return carries_data() && header.length <= kInlineBytes && !fenced; }
+  // Whether it only moves bytes, so that either side can carry it out.
+  bool is_plain() const {
+    return !is_bind && carries_data() && header.length != 0 &&
+           (header.flags & (Header::kImmediate | Header::kInvalidate)) == 0;
+  }
+
   DAT_LMR_TRIPLET* first_segment() { return reinterpret_cast<DAT_LMR_TRIPLET*>(this + 1); }
   Segments segments() { return {first_segment(), count}; }
+
+  // With no key to say that the consumer's bytes are still there, an inline request goes by a copy of them.
+  void use_copy(const void* bytes) {
+    *first_segment() = {reinterpret_cast<std::uintptr_t>(bytes), header.length, 0};
+    count = 1;
+  }
 
   // Returns their length. A receive may have more room than any message needs.
   std::uint32_t set_segments(Segments segments) {
