@@ -155,6 +155,7 @@ void Device::describe(const ibv_device_attr& attributes, Capabilities& capabilit
   capabilities.windows = capabilities.domain_windows || capabilities.pair_windows ? windows : 0;
   capabilities.windows_keep_bounds = traits.windows == Windows::bounded;
   capabilities.flushes_at_once = traits.flushes_at_once;
+  capabilities.overtakes_reads = traits.overtakes_reads;
   capabilities.completion_queues = attributes.max_cq;
   capabilities.completion_entries = attributes.max_cqe;
   capabilities.queue_pairs = attributes.max_qp;

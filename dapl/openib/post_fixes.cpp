@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
@@ -25,6 +24,12 @@ int name_refusal(const ibv_qp& verbs, int error) {
   return is_late ? ENOTCONN : error;
 }
 
+// Reads keep their order among themselves without a fence, and a write of no bytes moves as little as such a read.
+void simplify_read(ibv_send_wr& read) {
+  read.send_flags &= ~unsigned{IBV_SEND_FENCE};
+  if (read.num_sge == 0) read.opcode = IBV_WR_RDMA_WRITE;
+}
+
 }  // namespace
 
 PostFixes::~PostFixes() {
@@ -39,7 +44,7 @@ Status PostFixes::start(Domain& domain, QueuePair& pair, int depth, std::uint32_
   const Traits& traits = device.traits;
   const bool fixes_receives = traits.needs_a_segment || !traits.takes_late_posts;
   if (fixes_receives) pair.post_receive = post_receive;
-  if (!fixes_receives && granted >= promised && traits.gathers_inline && !traits.overtakes_reads) return kOk;
+  if (!fixes_receives && granted >= promised && traits.gathers_inline && !traits.takes_only_plain_reads) return kOk;
 
   granted_ = std::min(granted, kMostGathered);
   pair.inline_bytes = std::max(granted_, promised);
@@ -66,17 +71,9 @@ int PostFixes::post_receive(ibv_qp* verbs, ibv_recv_wr* work, ibv_recv_wr** refu
 int PostFixes::post_request(ibv_qp* verbs, ibv_send_wr* work, ibv_send_wr** refused) {
   QueuePair& pair = *static_cast<QueuePair*>(verbs->qp_context);
   PostFixes& self = pair.post_fixes;
-  if (work->opcode == IBV_WR_RDMA_READ && pair.device.traits.needs_a_segment) give_a_segment(*work);
-  if (pair.device.traits.overtakes_reads) self.keep_order(*work);
+  if (work->opcode == IBV_WR_RDMA_READ && pair.device.traits.takes_only_plain_reads) simplify_read(*work);
   const bool is_inline = (work->send_flags & IBV_SEND_INLINE) != 0;
   return name_refusal(*verbs, is_inline ? self.post_inline(verbs, work, refused) : ibv_post_send(verbs, work, refused));
-}
-
-// Such a driver takes no fence on a read, and needs none: it keeps reads in order among themselves.
-void PostFixes::keep_order(ibv_send_wr& work) {
-  const bool is_read = work.opcode == IBV_WR_RDMA_READ;
-  if (is_read) work.send_flags &= ~unsigned{IBV_SEND_FENCE};
-  if (std::exchange(follows_read_, is_read) && !is_read) work.send_flags |= IBV_SEND_FENCE;
 }
 
 int PostFixes::post_inline(ibv_qp* verbs, ibv_send_wr* work, ibv_send_wr** refused) {

@@ -1,8 +1,7 @@
 // Stands between a queue pair and a driver that does not take posts as the core makes them. Other drivers pay nothing.
 //
 // The core promises that a short send or write is copied as it is posted, whatever its segments and keys. It also posts
-// work with no segment, needs completions in order, and must be told if a post was refused because the pair had
-// stopped.
+// work with no segment, and must be told if a post was refused because the pair had stopped.
 #pragma once
 
 #include <infiniband/verbs.h>
@@ -25,9 +24,7 @@ class PostFixes {
   // inline_bytes, and steps in front of its posts if it has to.
   Status start(Domain& domain, QueuePair& pair, int depth, std::uint32_t granted);
 
-  // For a send or receive request.
-  template <typename Work>
-  static void give_a_segment(Work& work) {
+  static void give_a_segment(ibv_recv_wr& work) {
     static constinit ibv_sge empty{};
     if (work.num_sge != 0) return;
     work.sg_list = &empty;
@@ -39,9 +36,7 @@ class PostFixes {
   static int post_request(ibv_qp* verbs, ibv_send_wr* work, ibv_send_wr** refused);
 
   int post_inline(ibv_qp* verbs, ibv_send_wr* work, ibv_send_wr** refused);
-  void keep_order(ibv_send_wr& work);
 
-  bool follows_read_ = false;
   std::uint32_t granted_ = 0;
   // One for each request that can be outstanding, so a slot is free by the time that its turn comes again.
   std::byte* slots_ = nullptr;

@@ -37,9 +37,9 @@ constexpr Traits kDrivers[] = {
     {.driver = "ocrdma", .deregisters_plainly = true},
     {.driver = "vmw_pvrdma", .deregisters_plainly = true},
     {.driver = "siw", .deregisters_plainly = true, .checks_read_buffers = false, .windows = Windows::absent,
-     .gathers_inline = true, .needs_a_segment = true, .overtakes_reads = true, .misses_solicitations = true,
-     .first_queue_entries = 32768, .connects_within_call = true, .takes_late_posts = true, .flushes_at_once = true,
-     .tells_last_receive = false},
+     .gathers_inline = true, .needs_a_segment = true, .takes_only_plain_reads = true, .overtakes_reads = true,
+     .misses_solicitations = true, .first_queue_entries = 32768, .connects_within_call = true, .takes_late_posts = true,
+     .flushes_at_once = true, .tells_last_receive = false},
     {.driver = "rxe", .deregisters_plainly = true, .always_resizes = true, .gathers_inline = true,
      .most_ack_retries = 6, .takes_late_posts = true},
 };

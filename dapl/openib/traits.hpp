@@ -29,9 +29,11 @@ struct Traits {
   bool always_resizes = false;
   // An inline post may have any number of segments.
   bool gathers_inline = false;
-  // A receive or a read of no bytes must still have one segment.
+  // A receive of no bytes must still have one segment.
   bool needs_a_segment = false;
-  // A request can complete before an earlier read, unless it is fenced.
+  // A read cannot be fenced, and one of no bytes may be answered with the length of an earlier message.
+  bool takes_only_plain_reads = false;
+  // A request can complete before an earlier read.
   bool overtakes_reads = false;
   // A queue that is armed for solicited completions is never notified.
   bool misses_solicitations = false;

@@ -62,6 +62,7 @@ struct Capabilities {
   bool pair_windows;         // And sends that invalidate them.
   bool windows_keep_bounds;  // If not, the core gives each bind a region of exactly its range.
   bool flushes_at_once;      // All the completions that a pair will give are there when stop() returns.
+  bool overtakes_reads;      // A request can complete before an earlier read.
   bool shared_resize;
   bool atomics;
   bool immediate;

@@ -86,7 +86,8 @@ Status create_completion_queue(Device& device, int entries, Callback<> overrun, 
 // Growing keeps the contents.
 Status grow(CompletionQueue& queue, int entries);
 // Returns how many it stored. Fewer than `room` means that there are no more, counting every message that has arrived
-// and every request that the peer has finished. Each work queue's completions come in order.
+// and every request that the peer has finished. Each work queue's completions come in order, unless
+// Capabilities::overtakes_reads.
 int poll(CompletionQueue& queue, Completion* completions, int room);
 // Makes descriptor() readable, once, at the next completion that a poll made after this call would not find, with no
 // further call by this process. With `solicited_only`, only at a solicited receive or a failure. Extra wake-ups

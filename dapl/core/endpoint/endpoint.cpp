@@ -94,6 +94,7 @@ Status Endpoint::configure(const EndpointSetup& next) {
   largest_message_ = next.datagram() ? static_cast<std::uint32_t>(limits.mtu) : limits.message_size;
   receives_.install(std::move(receive_ring), next.receive_evd, next.datagram());
   requests_.install(std::move(request_ring), next.request_evd, next.datagram());
+  if (limits.overtakes_reads) requests_.sort_completions();
   receives_.set_gate(WorkQueue::Gate::backlog);
   requests_.set_gate(WorkQueue::Gate::closed);
   return kOk;

@@ -189,7 +189,8 @@ Status Endpoint::post_request(Request& request, DAT_COUNT count, const DAT_LMR_T
                       request.length, traits.kind, Operation::treatment_for(traits.kind, flags)};
   if (requests_.is_over()) return requests_.flush_in_turn(operation) ? kOk : kQueueFull;
   if (requests_.still_full()) return kQueueFull;
-  if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) == 0 || requests_.due_for_report()) {
+  if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) == 0 || (reading && adapter().capabilities().overtakes_reads) ||
+      requests_.due_for_report()) {
     request.flags |= Request::kSignalled;
   } else {
     operation.treatment |= Operation::kUnreported;

@@ -18,6 +18,7 @@ struct Operation {
     kUnreported = 2,   // Success gives no completion either.
     kUnsignalled = 4,  // Success wakes nobody.
     kSpecial = 8,      // An extension, a bind, a probe or a shared buffer.
+    kEarly = 16,       // It has succeeded, and waits for an earlier read to complete.
   };
 
   static std::uint16_t treatment_for(std::uint16_t kind, unsigned completion_flags) {

@@ -5,6 +5,13 @@
 #include "dapl/core/events/evd.hpp"
 
 namespace dapple {
+namespace {
+
+bool is_unfinished_read(const Operation& operation) {
+  return operation.kind == DAT_DTO_RDMA_READ && (operation.treatment & Operation::kEarly) == 0;
+}
+
+}  // namespace
 
 bool WorkQueue::Ring::allocate(int depth) {
   size = static_cast<std::size_t>(depth) + 1;
@@ -23,7 +30,7 @@ void WorkQueue::install(Ring ring, Evd* evd, bool datagram) {
   last_posted_ = last_completed_ = nullptr;
   probe_ = {.subject = nullptr, .cookie = {}, .queue = this, .length = 0, .kind = 0, .treatment = Operation::kSpecial};
   diversions_ = kHolding;
-  suppressed_run_ = 0;
+  suppressed_run_ = early_count_ = 0;
   fault_cause_ = nullptr;
 }
 
@@ -129,6 +136,7 @@ void WorkQueue::complete(Operation& operation, const transport::Completion& comp
   last_completed_ = &operation;
   if ((diversions_ & kFollowed) != 0) owner_.ask_for_review();
   if ((diversions_ & kFailed) != 0) return;
+  if ((diversions_ & kSorting) != 0 && holds_back(operation, completion)) return;
   const bool probe = &operation == &probe_;
   if (probe) head_.store(static_cast<Operation*>(probe_.subject), std::memory_order_release);
 
@@ -137,7 +145,7 @@ void WorkQueue::complete(Operation& operation, const transport::Completion& comp
       succeed(operation, completion);
       vacate(operation, true);
     }
-    return;
+    return release_early();
   }
   const transport::Failure failure = transport::explain(completion.status);
   fail(operation, failure);
@@ -147,6 +155,31 @@ void WorkQueue::complete(Operation& operation, const transport::Completion& comp
   } else {
     deliver(completion_event(operation, failure.status, nullptr), true);
     vacate(operation, false);
+  }
+}
+
+// Whether the completion has overtaken a read. If it is a failure, flush() completes both.
+bool WorkQueue::holds_back(Operation& operation, const transport::Completion& completion) {
+  // What a probe follows is suppressed, so to finish that is all that the probe is for.
+  Operation& finished = &operation == &probe_ ? *static_cast<Operation*>(probe_.subject) : operation;
+  Operation* earlier = after(head_.load());
+  while (earlier != &finished && !is_unfinished_read(*earlier)) earlier = after(earlier);
+  if (earlier == &finished) return false;
+  if (completion.status != 0) {
+    fail(operation, transport::explain(completion.status));
+  } else {
+    finished.treatment |= Operation::kEarly;
+    ++early_count_;
+  }
+  return true;
+}
+
+void WorkQueue::release_early() {
+  for (Operation* next = after(head_.load()); early_count_ != 0 && !is_unfinished_read(*next); next = after(next)) {
+    if ((next->treatment & Operation::kEarly) == 0) continue;
+    --early_count_;
+    succeed(*next, {});
+    vacate(*next, true);
   }
 }
 

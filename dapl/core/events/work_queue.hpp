@@ -81,6 +81,8 @@ class WorkQueue {
 
   // Starts afresh. Nothing is outstanding, and the transport holds no completion for this queue.
   void install(Ring ring, Evd* evd, bool datagram);
+  // For a device on which requests overtake reads. Every read must then ask for a completion.
+  void sort_completions() { diversions_ |= kSorting; }
   Gate gate() const { return gate_; }
   // `direct` lets plain posts take their short path.
   void set_gate(Gate gate, bool direct = false) {
@@ -142,11 +144,13 @@ class WorkQueue {
 
  private:
   // Any of these keeps completions off the short path.
-  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8, kRefused = 16 };
+  enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8, kRefused = 16, kSorting = 32 };
 
   Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_.get() : operation + 1; }
   Operation* before(Operation* operation) const { return (operation == begin_.get() ? end_ : operation) - 1; }
   void await_completion_of(const Operation* last);
+  bool holds_back(Operation& operation, const transport::Completion& completion);
+  void release_early();
   void succeed(const Operation& operation, const transport::Completion& completion);
   void fail(const Operation& operation, const transport::Failure& failure);
   void deliver(const DAT_EVENT& event, bool waking);
@@ -168,6 +172,7 @@ class WorkQueue {
   Operation probe_{};                       // Its subject, once it is posted, is the last operation before it.
   const Operation* last_posted_ = nullptr;  // To the device, once posting has stopped.
   const Operation* last_completed_ = nullptr;
+  int early_count_ = 0;
   EventQueue held_;  // What has completed before ESTABLISHED was queued.
   const char* fault_cause_ = nullptr;
   std::uint16_t fault_kind_ = 0;
