@@ -6,6 +6,15 @@
 namespace dapple::test {
 namespace {
 
+// For an endpoint that has accepted a request which its sender had given up.
+testing::AssertionResult finds_caller_gone(const Adapter& ia, const Endpoint& passive) {
+  const DAT_EVENT first = next_event(passive.connections);
+  if (first.event_number == DAT_CONNECTION_EVENT_ESTABLISHED && !has(ia, Feature::kConfirmedAccepts)) {
+    return connection_ends(passive);
+  }
+  return has_number(DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, first);
+}
+
 using Connecting = TwoAdapters;
 using ConnectionRaces = TwoAdapters;
 
@@ -151,7 +160,7 @@ TEST_F(Connecting, AnUnansweredRequestTimesOutAndALateAcceptFails) {
   }
   ASSERT_OK(server.receive(far.local(), 3));
   ASSERT_OK(server.accept(arrival.value().event_data.cr_arrival_event_data.cr_handle));
-  EXPECT_EVENT(DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, server.connections);
+  EXPECT_TRUE(finds_caller_gone(server_ia, server));
   EXPECT_STATE(DAT_EP_STATE_DISCONNECTED, server);
   EXPECT_TRUE(completes(server.receives, 3, DAT_DTO_ERR_FLUSHED));
   EXPECT_TRUE(stays_empty(client.connections));
@@ -240,7 +249,9 @@ TEST_F(ConnectionRaces, PrivateDataIsThereWhetherTheRequestOrTheWaitCameFirst) {
       ASSERT_OK(CnoWaiter(arrived).call.result());
       event = next_event(own.requests);
     }
-    EXPECT_EQ(unpadded(server_ia, private_data_of(event.event_data.cr_arrival_event_data.cr_handle)), order);
+    DAT_CR_HANDLE cr = event.event_data.cr_arrival_event_data.cr_handle;
+    EXPECT_EQ(unpadded(server_ia, private_data_of(cr)), order);
+    EXPECT_OK(reject(cr));
   }
 }
 
@@ -336,7 +347,7 @@ TEST_F(ConnectionRaces, AFreeOrDisconnectCancelsAConnectAtEveryStage) {
       if (arrival) {
         const Endpoint passive(server_ia);
         ASSERT_OK(passive.accept(arrival->event_data.cr_arrival_event_data.cr_handle));
-        EXPECT_EVENT(DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, passive.connections);
+        EXPECT_TRUE(finds_caller_gone(server_ia, passive));
       }
       EXPECT_TRUE(stays_empty(active.connections, {}));
       EXPECT_TRUE(stays_empty(active.receives, {}));
@@ -388,7 +399,7 @@ TEST_F(ConnectionRaces, TheAnswerToAnAbandonedConnectDoesNotReachTheNextOne) {
   ASSERT_OK(dat_ep_reset(client));
   DAT_CR_HANDLE second = request();
   ASSERT_OK(abandoned.accept(first, "stale"));
-  ASSERT_EVENT(DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR, abandoned.connections);
+  ASSERT_TRUE(finds_caller_gone(server_ia, abandoned));
   EXPECT_STATE(DAT_EP_STATE_ACTIVE_CONNECTION_PENDING, client);
   ASSERT_OK(server.accept(second));
   require_established(client, server);

@@ -197,6 +197,7 @@ TEST_F(Datagrams, TheExchangeAndTheAddressAreEachFreedOnce) {
   EXPECT_OK(dat_ib_ud_ah_free(client, &to));
   to = first.server_address();
   EXPECT_DAT(DAT_INVALID_PARAMETER, dat_ib_ud_ah_free(client, &to));
+  EXPECT_DAT(DAT_INVALID_PARAMETER, send_datagram(client, near.local(0, 8), first.server_address()));
 
   expect_delivery(second.server_address());
 

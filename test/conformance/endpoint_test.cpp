@@ -283,6 +283,30 @@ TEST_F(Watermarks, TheSoftOneFiresOncePerSetting) {
   EXPECT_STATE(DAT_EP_STATE_CONNECTED, server);
 }
 
+TEST_F(Watermarks, TheSoftOneCanBeGivenAsAnAttribute) {
+  for (const bool at_creation : {true, false}) {
+    SCOPED_TRACE(at_creation ? "dat_ep_create" : "dat_ep_modify");
+    EndpointOptions options;
+    options.attributes.srq_soft_hw = at_creation ? 2 : 0;
+    server = Endpoint(server_ia, options);
+    DAT_EP_PARAM change{};
+    change.ep_attr.srq_soft_hw = 2;
+    if (!at_creation) REQUIRE_OK(dat_ep_modify(server, DAT_EP_FIELD_EP_ATTR_SRQ_SOFT_HW, &change));
+    for (int i = 0; i < 2; ++i) ASSERT_OK(server.receive(far.local()));
+    EXPECT_TRUE(stays_empty(server_ia.async_evd, {}));
+    ASSERT_OK(server.receive(far.local()));
+    expect_one_soft_event();
+  }
+}
+
+TEST_F(Watermarks, ASoftOneOfZeroAtCreationIsNone) {
+  EndpointOptions options;
+  options.attributes.srq_soft_hw = 0;
+  reconnect({}, options);
+  ASSERT_OK(server.receive(far.local()));
+  EXPECT_TRUE(stays_empty(server_ia.async_evd));
+}
+
 TEST_F(Watermarks, TheHardOneBreaksTheConnection) {
   ASSERT_OK(dat_ep_set_watermark(server, DAT_WATERMARK_INFINITE, 2));
   for (uint64_t i = 0; i < 2; ++i) ASSERT_OK(server.receive(far.local(), i));

@@ -365,9 +365,15 @@ TEST_F(Handles, ANullOutputOrInputIsRefused) {
   EXPECT_REFUSED(dat_ep_post_rdma_read(client, 1, nullptr, {}, &remote, kNoFlags));
   EXPECT_REFUSED(dat_ep_post_rdma_read(client, 1, &local, {}, nullptr, kNoFlags));
   EXPECT_REFUSED(dat_ep_post_rdma_read_to_rmr(client, nullptr, {}, &remote, kNoFlags));
-  EXPECT_REFUSED(dat_ib_post_fetch_and_add(client, 1, nullptr, as_cookie(0), &remote, kNoFlags));
-  EXPECT_REFUSED(dat_ib_post_cmp_and_swap(client, 0, 1, &local, as_cookie(0), nullptr, kNoFlags));
-  EXPECT_REFUSED(dat_ib_post_rdma_write_immed(client, 1, &local, as_cookie(0), nullptr, 1, kNoFlags));
+  const auto refusal = [&](Feature feature) {
+    return has(client_ia, feature) ? DAT_INVALID_PARAMETER : DAT_MODEL_NOT_SUPPORTED;
+  };
+  EXPECT_DAT(refusal(Feature::kAtomics),
+             dat_ib_post_fetch_and_add(client, 1, nullptr, as_cookie(0), &remote, kNoFlags));
+  EXPECT_DAT(refusal(Feature::kAtomics),
+             dat_ib_post_cmp_and_swap(client, 0, 1, &local, as_cookie(0), nullptr, kNoFlags));
+  EXPECT_DAT(refusal(Feature::kImmediateData),
+             dat_ib_post_rdma_write_immed(client, 1, &local, as_cookie(0), nullptr, 1, kNoFlags));
   EXPECT_REFUSED(dat_ib_query_counters(client, 0, nullptr, 0));
   EXPECT_REFUSED(dat_srq_create(ia, pz, nullptr, &out));
   EXPECT_REFUSED(dat_srq_create(ia, pz, &srq_attributes, nullptr));

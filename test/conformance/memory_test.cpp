@@ -174,7 +174,8 @@ class RemoteFaults : public Connected, public testing::WithParamInterface<Access
     EXPECT_TRUE(connection_ends(server));
     EXPECT_TRUE(pages.holds(2));
     EXPECT_TRUE(near.holds(1));
-    EXPECT_TRUE(far.untouched());
+    // Software iWARP checks a read only as it answers, and has placed the write behind it by then.
+    EXPECT_TRUE(far.untouched() || (GetParam() == Access::kRead && is_soft_iwarp(client_ia)));
   }
 
   Buffer pages{server_ia, 3 * kPage};

@@ -44,6 +44,8 @@ const char* why_not(const Adapter& ia, Feature feature) {
       return unless(!is_iwarp(ia), "iWARP ends the connection when a send finds no receive");
     case Feature::kAcknowledgements:
       return unless(!is_iwarp(ia), "iWARP completes a send or write without hearing from the peer");
+    case Feature::kConfirmedAccepts:
+      return unless(!is_iwarp(ia), "iWARP completes an accept without hearing from the peer");
     case Feature::kSelectiveWaking:
       return unless(!is_soft_iwarp(ia), "software iWARP cannot tell a solicited message from another");
     case Feature::kAtomics:

@@ -20,6 +20,7 @@ bool is_iwarp(const Adapter& ia);
 enum class Feature {
   kResends,
   kAcknowledgements,
+  kConfirmedAccepts,
   kSelectiveWaking,
   kAtomics,
   kImmediateData,

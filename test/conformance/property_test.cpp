@@ -113,6 +113,8 @@ class RandomPosts : public Connected, public testing::WithParamInterface<unsigne
     auto kind = static_cast<Kind>(below(kKinds));
     if (kind == kWriteWithImmediate && !has_immediate_data_) kind = kWrite;
     if (kind == kAtomic && !has_atomics_) kind = kRead;
+    // Software iWARP answers no read while a request of its own waits for one, so two readers can wait for ever.
+    if (kind == kRead && &side == &sides[seed % 2] && is_soft_iwarp(client_ia)) kind = kWrite;
     Bytes data(kind == kAtomic ? 8 : random_length());
     const size_t target = kind == kAtomic ? 8 * below(4) : below(kWindow - data.size());
     const std::span<uint8_t> modelled(&peer.model[target], data.size());

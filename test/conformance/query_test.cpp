@@ -162,6 +162,7 @@ TEST_F(Queries, Lmr) {
 
 TEST_F(Queries, Rmr) {
   for (const DAT_RMR_SCOPE scope : {DAT_RMR_SCOPE_PZ, DAT_RMR_SCOPE_EP}) {
+    if (scope == DAT_RMR_SCOPE_EP) needs(server_ia, Feature::kEndpointWindows);
     Rmr rmr;
     DAT_RMR_TRIPLET window{};
     ASSERT_OK((scope == DAT_RMR_SCOPE_PZ ? dat_rmr_create : dat_rmr_create_for_ep)(server_ia.pz, rmr.out()));
@@ -278,6 +279,7 @@ TEST_F(Queries, ConnectionRequest) {
     const std::string data(static_cast<const char*>(got.private_data), static_cast<size_t>(got.private_data_size));
     EXPECT_EQ(unpadded(server_ia, data), "who");
   });
+  EXPECT_OK(reject(cr));
 }
 
 TEST_F(Queries, Endpoint) {

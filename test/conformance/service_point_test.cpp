@@ -100,7 +100,9 @@ TEST_F(PublicServicePoints, CreateAnyIgnoresWhatTheQualifierHeld) {
     EXPECT_LE(junk, 65535U);
     const Endpoint active(client_ia);
     ASSERT_OK(active.connect(listener.address, junk));
-    EXPECT_EQ(next_arrival(requests).sp_handle.psp_handle, points.back().get());
+    const DAT_CR_ARRIVAL_EVENT_DATA arrival = next_arrival(requests);
+    EXPECT_EQ(arrival.sp_handle.psp_handle, points.back().get());
+    EXPECT_OK(reject(arrival.cr_handle));
   }
 }
 
@@ -346,7 +348,9 @@ TEST_F(CommonServicePoints, ConnectOverIpv4) {
 
   const Endpoint second(client_ia);
   ASSERT_OK(dat_ep_dup_connect(second, client, kLongWait, 0, nullptr, DAT_QOS_BEST_EFFORT));
-  EXPECT_EQ(next_arrival(requests).sp_handle.csp_handle, csp.get());
+  const DAT_CR_ARRIVAL_EVENT_DATA arrival = next_arrival(requests);
+  EXPECT_EQ(arrival.sp_handle.csp_handle, csp.get());
+  EXPECT_OK(reject(arrival.cr_handle));
 }
 
 TEST_F(CommonServicePoints, ConnectOverIpv6) {

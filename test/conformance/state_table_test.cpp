@@ -24,7 +24,7 @@ constexpr std::string_view kLetters = "URPTAMCGD";
 class Subject {
  public:
   Subject(const Adapter& ia, const Adapter& peer_ia, DAT_EP_STATE state)
-      : endpoint(ia), ia_(ia), listener_(ia), peer_listener_(peer_ia), peer_(peer_ia) {
+      : endpoint(ia), ia_(ia), listener_(ia), peer_listener_(peer_ia), landing_(peer_ia, 8), peer_(peer_ia) {
     switch (state) {
       case DAT_EP_STATE_RESERVED:
       case DAT_EP_STATE_PASSIVE_CONNECTION_PENDING:
@@ -35,7 +35,7 @@ class Subject {
         break;
       case DAT_EP_STATE_ACTIVE_CONNECTION_PENDING:
         REQUIRE_OK(endpoint.connect(peer_listener_.address, peer_listener_.qualifier));
-        peer_listener_.next_request();
+        unanswered_ = peer_listener_.next_request();
         break;
       case DAT_EP_STATE_COMPLETION_PENDING:
         accept_unheard(peer_ia);
@@ -48,6 +48,9 @@ class Subject {
     if (state_of(endpoint) != state) fail("could not reach " + state_name(state));
   }
 
+  // On iWARP a caller's EVDs cannot be freed while its request waits for an answer.
+  ~Subject() { reject(unanswered_); }
+
   // What the peer has yet to hear may arrive now.
   void release() { stall_.reset(); }
 
@@ -59,13 +62,14 @@ class Subject {
     REQUIRE_OK(dat_rsp_create(ia_, qualifier, endpoint, listener_.requests, rsp_.out()));
     if (!requested) return;
     REQUIRE_OK(peer_.connect(listener_.address, qualifier));
-    listener_.next_request();
+    unanswered_ = listener_.next_request();
   }
 
   void have_provided() {
     listener_ = Listener(ia_, 1, DAT_PSP_PROVIDER_FLAG);
     REQUIRE_OK(peer_.connect(listener_.address, listener_.qualifier));
-    Ep provided(query_request(listener_.next_request()).local_ep_handle);
+    unanswered_ = listener_.next_request();
+    Ep provided(query_request(unanswered_).local_ep_handle);
     REQUIRE_OK(configure_like(provided, endpoint));
     endpoint.ep = std::move(provided);
   }
@@ -79,6 +83,8 @@ class Subject {
 
   void connect(DAT_EP_STATE state) {
     establish(endpoint, peer_listener_, peer_);
+    // Without resends, a send that finds no receive would end the connection.
+    for (int i = 0; i < 2 && !has(ia_, Feature::kResends); ++i) REQUIRE_OK(peer_.receive(landing_.local()));
     if (state == DAT_EP_STATE_DISCONNECT_PENDING) {
       REQUIRE_OK(endpoint.send(unwanted_.emplace(ia_, kUnbufferedSize).local()));
       REQUIRE_OK(endpoint.disconnect(DAT_CLOSE_GRACEFUL_FLAG));
@@ -91,7 +97,9 @@ class Subject {
   const Adapter& ia_;
   Listener listener_;
   Listener peer_listener_;
+  Buffer landing_;
   Endpoint peer_;
+  DAT_CR_HANDLE unanswered_ = DAT_HANDLE_NULL;
   Rsp rsp_;
   std::optional<Buffer> unwanted_;
   std::optional<Stall> stall_;
@@ -103,6 +111,9 @@ struct Row {
   const char* name;
   std::string_view outcomes;
   std::function<DAT_RETURN(const Endpoint&)> call;
+  bool is_offered = true;
+
+  Row only_if(bool offered) const { return {name, outcomes, call, offered}; }
 };
 
 #define ROW(outcomes, call)                                      \
@@ -113,6 +124,8 @@ struct Row {
 class StateTable : public Connected, public testing::WithParamInterface<size_t> {
  protected:
   std::vector<Row> rows() {
+    const bool atomics = has(client_ia, Feature::kAtomics);
+    const bool immediate = has(client_ia, Feature::kImmediateData);
     return {
         //   URPTAMCGD
         ROW("A--------", ep.connect(listener.address, listener.qualifier)),
@@ -134,9 +147,9 @@ class StateTable : public Connected, public testing::WithParamInterface<size_t> 
         ROW("------=-f", ep.read(local, remote)),
         ROW("------=-f", dat_ep_post_rdma_read_to_rmr(ep, &local_window, {}, &remote, {})),
         ROW("------=-f", post_bind(rmr, near, local, ep)),
-        ROW("------=-f", dat_ib_post_fetch_and_add(ep, 1, &local, as_cookie(0), &remote, 0)),
-        ROW("------=-f", dat_ib_post_cmp_and_swap(ep, 0, 1, &local, as_cookie(0), &remote, 0)),
-        ROW("------=-f", dat_ib_post_rdma_write_immed(ep, 1, &local, as_cookie(0), &remote, 1, 0)),
+        ROW("------=-f", dat_ib_post_fetch_and_add(ep, 1, &local, as_cookie(0), &remote, 0)).only_if(atomics),
+        ROW("------=-f", dat_ib_post_cmp_and_swap(ep, 0, 1, &local, as_cookie(0), &remote, 0)).only_if(atomics),
+        ROW("------=-f", dat_ib_post_rdma_write_immed(ep, 1, &local, as_cookie(0), &remote, 1, 0)).only_if(immediate),
         ROW("------=-f", ep.send(local)),
         ROW("------=-f", dat_ep_post_send_with_invalidate(ep, 1, &local, {}, {}, DAT_FALSE, 0)),
     };
@@ -149,6 +162,8 @@ class StateTable : public Connected, public testing::WithParamInterface<size_t> 
     REQUIRE_OK(caller.connect(own.address, own.qualifier));
     waiting_request = own.next_request();
   }
+
+  ~StateTable() override { reject(waiting_request); }
 
   DAT_RETURN modify(DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK field) const {
     DAT_EP_PARAM param = query_endpoint(client);
@@ -184,11 +199,17 @@ class StateTable : public Connected, public testing::WithParamInterface<size_t> 
 
 TEST_P(StateTable, EveryCall) {
   const DAT_EP_STATE state = kStates[GetParam()];
+  if (state == DAT_EP_STATE_COMPLETION_PENDING) needs(client_ia, Feature::kConfirmedAccepts);
+  if (state == DAT_EP_STATE_DISCONNECT_PENDING) needs(client_ia, Feature::kResends);
   std::optional<Subject> subject;
   for (const Row& row : rows()) {
     SCOPED_TRACE(row.name);
     if (!subject) subject.emplace(client_ia, server_ia, state);
     const Endpoint& endpoint = subject->endpoint;
+    if (!row.is_offered) {
+      EXPECT_DAT(DAT_MODEL_NOT_SUPPORTED, row.call(endpoint));
+      continue;
+    }
     const char outcome = row.outcomes.at(GetParam());
     ASSERT_TRUE(has_type(outcome == '-' ? DAT_INVALID_STATE : DAT_SUCCESS, row.call(endpoint), row.name));
     if (outcome == '-' || outcome == '=' || outcome == 'f') {
@@ -205,6 +226,7 @@ TEST_P(StateTable, EveryCall) {
       const DAT_EP_STATE next = kStates[kLetters.find(outcome)];
       EXPECT_TRUE(eventually([&] { return state_of(endpoint) == next; })) << state_name(state_of(endpoint));
     }
+    if (outcome == 'A') REQUIRE_OK(reject(listener.next_request()));
     subject.reset();
   }
 }

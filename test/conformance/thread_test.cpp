@@ -223,6 +223,9 @@ TEST_F(Threads, ConnectsRejectsAndListenersChurn) {
           break;
         default:
           REQUIRE_OK(own.psp.free());
+          // On iWARP the caller's EVDs cannot be freed while its request waits for an answer.
+          if (const auto late = try_dequeue(own.requests))
+            REQUIRE_OK(reject(late->event_data.cr_arrival_event_data.cr_handle));
       }
     }
   });

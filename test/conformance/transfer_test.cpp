@@ -242,6 +242,20 @@ TEST_F(Transfers, AShortRemoteTripletDoesNotBoundARead) {
   EXPECT_TRUE(far.holds(1, 0, 200) && far.untouched(200));
 }
 
+TEST_F(Transfers, BothEndsCanReadAndThenWriteAtOnceAndEachCompletesInOrder) {
+  constexpr size_t kSize = 64 << 10;
+  const Buffer at_client(client_ia, 2 * kSize);
+  const Buffer at_server(server_ia, 2 * kSize);
+  for (int round = 0; round < 10; ++round) {
+    ASSERT_OK(client.read(at_client.local(0, kSize), at_server.remote(kSize, kSize), 1));
+    ASSERT_OK(server.read(at_server.local(0, kSize), at_client.remote(kSize, kSize), 1));
+    ASSERT_OK(client.write(near.local(0, 8), far.remote(8, 8), 2));
+    ASSERT_OK(server.write(far.local(0, 8), near.remote(8, 8), 2));
+    for (const Endpoint* end : {&client, &server})
+      ASSERT_TRUE(completes(end->requests, 1) && completes(end->requests, 2));
+  }
+}
+
 TEST_F(Transfers, ARemoteLengthOfZeroIsNotGiven) {
   ASSERT_OK(client.write(near.local(0, 100), far.remote(0, 0)));
   ASSERT_OK(client.read(near.local(1000, 100), far.remote(0, 0)));

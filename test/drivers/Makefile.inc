@@ -2,7 +2,7 @@ check_LTLIBRARIES += test/drivers/libshim.la
 if HAVE_GTEST
 check_PROGRAMS += test/drivers/addresses-test test/drivers/fork-marks-test test/drivers/traits-test
 endif
-EXTRA_DIST += test/drivers/cross test/drivers/report test/drivers/with-profile
+EXTRA_DIST += test/drivers/cross test/drivers/report test/drivers/suites test/drivers/with-profile
 
 test_drivers_libshim_la_SOURCES = \
 	test/drivers/profiles.hpp test/drivers/shim/connections.cpp test/drivers/shim/device.cpp \
@@ -25,3 +25,8 @@ test_drivers_traits_test_SOURCES = \
 	test/memory/locked_allocator.cpp
 test_drivers_traits_test_LDADD = $(SUPPORT_LIBS) $(TEST_LIBS)
 test_drivers_traits_test_LDFLAGS = $(TEST_LINK_FLAGS) -export-dynamic
+
+# Every profile and the other processors. SUITES chooses among them.
+.PHONY: check-drivers
+check-drivers:
+	set -f; DAPPLE_SUITES=$(abs_srcdir)/test/drivers/suites $(srcdir)/test/run --build . $(SUITES)

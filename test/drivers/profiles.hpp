@@ -59,7 +59,7 @@ inline constexpr Profile kProfiles[] = {
      .windows = WindowClaims::none, .tells_last_receive = false, .dangles_after_destroy = true,
      .hides_pinning_errors = true},
     {.name = "cxgb4", .fabric = Fabric::iwarp, .inline_bytes = 80, .segments = 4, .resizes = false,
-     .late_posts = LatePosts::refused, .dangles_after_destroy = true, .resets_when_absent = true},
+     .late_posts = LatePosts::refused, .tells_last_receive = false, .dangles_after_destroy = true, .resets_when_absent = true},
     {.name = "hfi1verbs", .fabric = Fabric::infiniband, .grants_no_inline = true, .windows = WindowClaims::none},
     {.name = "erdma", .fabric = Fabric::iwarp, .inline_bytes = 80, .segments = 1, .has_shared_queues = false,
      .resizes = false, .late_posts = LatePosts::refused, .resets_when_absent = true},
@@ -78,6 +78,6 @@ inline const Profile* chosen_profile() {
 }
 
 // What a test can make the shim do, by passing it to the shim's function dapple_shim_inject.
-enum class Fault { none, failing_poll, hidden_establishment };
+enum class Fault { none, failing_poll, hidden_establishment, slow_destruction, stop_at_post };
 
 }  // namespace dapple::test

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <future>
 #include <vector>
 
 #include "test/conformance/profile.hpp"
@@ -132,6 +133,40 @@ TEST_F(Driver, ReportsAPollThatFails) {
   }
   EXPECT_EVENT(DAT_CONNECTION_EVENT_BROKEN, client.connections);
   EXPECT_EVENT(DAT_ASYNC_ERROR_EVD_OVERFLOW, client_ia.async_evd);
+}
+
+TEST_F(Driver, HoldsUpNoOtherCallWhileItDestroysAQueuePair) {
+  const auto destructions = shim_function<int()>("dapple_shim_destructions");
+  const int before = destructions();
+  const Endpoint next_client(client_ia);
+  const Endpoint next_server(server_ia);
+  std::future<DAT_RETURN> freeing;
+  {
+    const Injection injection(Fault::slow_destruction);
+    freeing = std::async(std::launch::async, [&] { return client.ep.free(); });
+    ASSERT_TRUE(eventually([&] { return destructions() > before; }));
+    const Buffer fresh(client_ia, kSize);
+    establish(next_client, listener, next_server);
+    ASSERT_OK(next_client.write(fresh.local(), far.remote()));
+    EXPECT_TRUE(completes(next_client.requests, 0));
+    EXPECT_EQ(freeing.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
+  }
+  EXPECT_OK(freeing.get());
+}
+
+TEST_F(Driver, FlushesPostsToAQueuePairThatHasStoppedUnnoticed) {
+  ASSERT_OK(client.write(near.local(), far.remote(), 1));
+  {
+    const Injection injection(Fault::stop_at_post);
+    ASSERT_OK(client.write(near.local(), far.remote(), 2));
+  }
+  ASSERT_OK(client.write(near.local(), far.remote(), 3));
+  ASSERT_OK(client.receive(near.local(), 4));
+  EXPECT_EQ(next_completion(client.requests).user_cookie.as_64, 1U);
+  EXPECT_TRUE(completes(client.requests, 2, DAT_DTO_ERR_FLUSHED));
+  EXPECT_TRUE(completes(client.requests, 3, DAT_DTO_ERR_FLUSHED));
+  EXPECT_TRUE(completes(client.receives, 4, DAT_DTO_ERR_FLUSHED));
+  EXPECT_STATE(DAT_EP_STATE_DISCONNECTED, client);
 }
 
 TEST(DriverConnections, AreClosedBeforeTheirQueuePairsAreStopped) {

@@ -5,6 +5,7 @@
 #include <random>
 #include <thread>
 
+#include "test/faults/guest.hpp"
 #include "test/faults/node.hpp"
 #include "test/memory/footprint.hpp"
 #include "test/support/expect.hpp"
@@ -95,6 +96,10 @@ int follow(const Endpoint& ep, const std::string& token, Manner manner) {
       if (!private_data_of(first).starts_with(token)) fail("an answer reached another attempt than " + token);
       break;
     case DAT_CONNECTION_EVENT_NON_PEER_REJECTED:
+      break;
+    // The kernel's iWARP layer drops, with no answer, a request that is on its way up when the listener closes.
+    case DAT_CONNECTION_EVENT_UNREACHABLE:
+      if (!is_iwarp_guest()) fail("attempt " + token + " ended as " + describe(first));
       break;
     default:
       if (!(first.event_number == DAT_CONNECTION_EVENT_TIMED_OUT && manner == Manner::waits_briefly) &&

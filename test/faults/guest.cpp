@@ -12,6 +12,11 @@ void require_guest() {
   if (std::getenv("DAPPLE_GUEST") == nullptr) fail("this test runs only inside test/guest/run");
 }
 
+bool is_iwarp_guest() {
+  const char* driver = std::getenv("DAPPLE_DRIVER");
+  return driver != nullptr && std::string_view(driver) == "siw";
+}
+
 std::string shell(const std::string& command) {
   require_guest();
   return run_shell(command, kShellPatience);

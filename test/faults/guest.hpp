@@ -12,6 +12,9 @@ inline constexpr Duration kShellPatience = 4 * kPatience;
 
 void require_guest();
 
+// Whether this is a guest whose device is software iWARP.
+bool is_iwarp_guest();
+
 // Runs a shell command, which must succeed, and returns its output.
 std::string shell(const std::string& command);
 

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "test/faults/guest.hpp"
 #include "test/memory/footprint.hpp"
 #include "test/support/capture.hpp"
 #include "test/support/expect.hpp"
@@ -18,6 +19,8 @@ using namespace std::chrono_literals;
 
 // From the end of the peer's process to the connection event and the last flushed completion.
 constexpr Duration kNotice = 2s;
+
+constexpr const char* kUnconfirmed = "iWARP completes an accept without hearing from the peer";
 
 constexpr Plan kIdle{};
 constexpr Plan kShort{.rounds = 13};
@@ -150,6 +153,7 @@ TEST_F(KilledPeer, BeforeWeReject) {
 }
 
 TEST_F(KilledPeer, BeforeItSawOurAccept) {
+  if (is_iwarp_guest()) GTEST_SKIP() << kUnconfirmed;
   Peer peer(call_back(kIdle));
   Node node;
   DAT_CR_HANDLE request = request_from(peer, node);
@@ -281,6 +285,7 @@ TEST_F(StoppedPeer, AnswersARequestWhenItResumes) {
 }
 
 TEST_F(StoppedPeer, ConfirmsAnAcceptWhenItResumes) {
+  if (is_iwarp_guest()) GTEST_SKIP() << kUnconfirmed;
   Peer peer(call_back(kShort));
   Node node;
   DAT_CR_HANDLE request = request_from(peer, node);

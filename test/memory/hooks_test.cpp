@@ -25,6 +25,8 @@ std::string mode_of(const Adapter& ia) { return ia.named_attribute("DAPL_LMR_FRE
 struct Scene : Pair {
   Buffer source{client_ia, kSize};
   Buffer target{server_ia, kSize};
+  Buffer witness{server_ia, 1};
+  Buffer echo{client_ia, 1};
 
   long heap_calls_in_free() {
     const long before = count_heap_calls_of_this_thread();
@@ -38,6 +40,9 @@ struct Scene : Pair {
   bool can_write(const Buffer& buffer) {
     source.fill(++seed);
     REQUIRE_OK(client.write(source.local(), buffer.remote()));
+    // On iWARP a write completes unanswered, so it takes a read behind it to learn what became of it.
+    REQUIRE_OK(client.read(echo.local(), witness.remote()));
+    next_completion(client.requests);
     const bool succeeded = next_completion(client.requests).status == DAT_DTO_SUCCESS;
     if (succeeded != buffer.holds(seed)) fail("the completion and the memory disagree");
     return succeeded;

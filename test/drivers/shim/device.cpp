@@ -59,7 +59,10 @@ bool allows_remote_writes(std::uint32_t local_key) {
 
 extern "C" {
 
-void dapple_shim_inject(Fault injected) { fault = injected; }
+void dapple_shim_inject(Fault injected) {
+  fault = injected;
+  fault.notify_all();
+}
 
 ibv_context* ibv_open_device(ibv_device* device) {
   if ((device->transport_type == IBV_TRANSPORT_IWARP) != (profile().fabric == Fabric::iwarp)) {

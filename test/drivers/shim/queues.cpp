@@ -23,6 +23,7 @@ auto& pairs = *new std::map<std::uint32_t, PairState>;
 // Completions that have been taken from the real queue, and not yet handed on.
 auto& backlogs = *new std::map<ibv_cq*, std::deque<ibv_wc>>;
 ibv_context_ops real_ops;
+std::atomic<int> destructions_begun;
 
 PairState state_of(const ibv_qp& pair) {
   const std::lock_guard guard(lock);
@@ -32,6 +33,11 @@ PairState state_of(const ibv_qp& pair) {
 bool is_late(const PairState& state) { return state.stopped && profile().late_posts == LatePosts::refused; }
 
 int post_send(ibv_qp* pair, ibv_send_wr* work, ibv_send_wr** refused) {
+  if (fault == Fault::stop_at_post) {
+    ibv_qp_attr stopped{};
+    stopped.qp_state = IBV_QPS_ERR;
+    ibv_modify_qp(pair, &stopped, IBV_QP_STATE);
+  }
   const PairState state = state_of(*pair);
   *refused = work;
   if (is_late(state) || work->num_sge > profile().segments) return EINVAL;
@@ -49,11 +55,10 @@ int post_send(ibv_qp* pair, ibv_send_wr* work, ibv_send_wr** refused) {
     altered.wr.rdma.rkey = 0;
   }
   // Software iWARP has habits of its own, which the profile's driver lacks.
-  ibv_sge empty{};
   if (profile().fabric == Fabric::iwarp) {
-    const bool is_read = work->opcode == IBV_WR_RDMA_READ;
+    if (work->opcode == IBV_WR_RDMA_READ && segments.empty()) altered.opcode = IBV_WR_RDMA_WRITE;
+    const bool is_read = altered.opcode == IBV_WR_RDMA_READ;
     altered.send_flags = is_read ? altered.send_flags & ~unsigned{IBV_SEND_FENCE} : altered.send_flags | IBV_SEND_FENCE;
-    if (is_read && segments.empty()) altered.sg_list = &empty, altered.num_sge = 1;
   }
   ibv_send_wr* ignored = nullptr;
   return real_ops.post_send(pair, &altered, &ignored);
@@ -122,6 +127,8 @@ void note_last_receive(std::uint32_t pair) {
 
 extern "C" {
 
+int dapple_shim_destructions() { return destructions_begun; }
+
 ibv_qp* ibv_create_qp(ibv_pd* domain, ibv_qp_init_attr* attributes) {
   ibv_device_attr limits{};
   if (profile().request_blocks > 1) ibv_query_device(domain->context, &limits);
@@ -166,6 +173,8 @@ int ibv_destroy_qp(ibv_qp* pair) {
     const std::lock_guard guard(lock);
     pairs[number].destroyed = true;
   }
+  ++destructions_begun;
+  fault.wait(Fault::slow_destruction);
   const int error = REAL(ibv_destroy_qp)(pair);
   if (!profile().cleans_at_destroy) return error;
   const std::lock_guard guard(lock);
