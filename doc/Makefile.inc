@@ -1,5 +1,5 @@
 dist_doc_DATA += README.md doc/api.md doc/architecture.md doc/protocols.md doc/replacing.md doc/troubleshooting.md
-dist_doc_DATA += doc/installing.md doc/testing.md
+dist_doc_DATA += doc/hardware.md doc/installing.md doc/testing.md
 dist_man_MANS += doc/dtest.1 doc/dtestcm.1 doc/dtestsrq.1 doc/dtestx.1 doc/dapltest.1 doc/datinfo.1
 dist_doc_DATA += doc/programming.md doc/example.c
 dist_doc_DATA += doc/performance.md doc/performance.svg
