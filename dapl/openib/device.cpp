@@ -99,6 +99,7 @@ Status Device::open(ibv_device& hardware, std::uint8_t port_number, Capabilities
   ibv_gid gid{};
   if (ibv_query_gid(context, port, 0, &gid) != 0 && !query_only) return cannot("read its GID", errno);
   std::memcpy(capabilities.gid, gid.raw, sizeof gid.raw);
+  if (traits.windows == Windows::unbounded && attributes.max_mw > 0) DAPPLE_TRY(try_a_window());
   describe(attributes, capabilities);
   has_windows = capabilities.windows > 0;
   has_atomics = capabilities.atomics;
@@ -126,6 +127,21 @@ Status Device::find_partition() {
   os::log_error("%s: DAPL_IB_PKEY=%#x is not a P_Key of port %u of %s", name, settings.partition_key, port,
                 context->device->name);
   return DAT_INVALID_PARAMETER;
+}
+
+// The kernel may advertise windows that the driver's library is too old to make.
+Status Device::try_a_window() {
+  ibv_pd* domain = ibv_alloc_pd(context);
+  if (domain == nullptr) return cannot("make a protection domain", errno, DAT_RESOURCE_PROTECTION_DOMAIN);
+  ibv_mw* window = ibv_alloc_mw(domain, IBV_MW_TYPE_1);
+  if (window == nullptr) window = ibv_alloc_mw(domain, IBV_MW_TYPE_2);
+  if (window != nullptr) {
+    ibv_dealloc_mw(window);
+  } else if (is_unsupported(errno)) {
+    traits.windows = Windows::absent;
+  }
+  ibv_dealloc_pd(domain);
+  return kOk;
 }
 
 void Device::describe(const ibv_device_attr& attributes, Capabilities& capabilities) const {

@@ -62,6 +62,7 @@ struct Device {
 
  private:
   Status find_partition();
+  Status try_a_window();
   void describe(const ibv_device_attr& attributes, Capabilities& capabilities) const;
   void read_port_again();
   void on_async_event(std::uint32_t events);

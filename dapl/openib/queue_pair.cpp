@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <tuple>
 
 #include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
@@ -47,30 +46,19 @@ Status initialise(QueuePair& pair) {
   return pair.modify(attributes, IBV_QP_STATE | IBV_QP_SQ_PSN);
 }
 
-// The verbs object goes on a worker. The pair itself stays until then, because the device's events point to it.
-struct Retirement : Job {
-  Retirement(QueuePair* retired, Callback<> on_destroyed) : pair(retired), destroyed(on_destroyed) {
-    work = Callback<>::to<&Retirement::destroy_verbs>(this);
-    done = Callback<>::to<&Retirement::finish>(this);
-  }
-
-  void destroy_verbs() const { ibv_destroy_qp(pair->verbs); }
-  void finish() {
-    const Callback<> tell = destroyed;
-    pair->verbs = nullptr;
-    os::destroy(pair);
-    os::destroy(this);
-    tell();
-  }
-
-  QueuePair* const pair;
-  const Callback<> destroyed;
-};
-
 }  // namespace
 
 QueuePair::~QueuePair() {
   if (verbs != nullptr) ibv_destroy_qp(verbs);
+}
+
+void QueuePair::destroy_verbs() const { ibv_destroy_qp(verbs); }
+
+void QueuePair::finish_retirement() {
+  const Callback<> tell = retired;
+  verbs = nullptr;
+  os::destroy(this);
+  tell();
 }
 
 Status QueuePair::modify(ibv_qp_attr& attributes, int mask) {
@@ -135,11 +123,10 @@ void destroy(QueuePair* pair) { os::destroy(pair); }
 
 bool retire(QueuePair* pair, Workers& workers, Callback<> destroyed) {
   pair->observer = {};
-  os::Owned<Retirement> retirement = os::Make<Retirement>{}(pair, destroyed);
-  if (retirement != nullptr && workers.start(*retirement)) {
-    std::ignore = retirement.release();
-    return false;
-  }
+  pair->retired = destroyed;
+  pair->retirement.work = Callback<>::to<&QueuePair::destroy_verbs>(pair);
+  pair->retirement.done = Callback<>::to<&QueuePair::finish_retirement>(pair);
+  if (workers.start(pair->retirement)) return false;
   destroy(pair);
   return true;
 }

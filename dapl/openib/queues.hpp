@@ -57,6 +57,9 @@ struct QueuePair {
     past_last_receive = true;
     observer({PairEvent::kStopped});
   }
+  // The verbs object goes on a worker. The pair itself stays until then, because the device's events point to it.
+  void destroy_verbs() const;
+  void finish_retirement();
 
   ibv_recv_wr receive{};
   ibv_recv_wr* refused_receive = nullptr;
@@ -74,6 +77,8 @@ struct QueuePair {
   PostFixes post_fixes;
   CompletionChain::Claim request_room;
   CompletionChain::Claim receive_room;
+  Job retirement;
+  Callback<> retired;
 };
 
 // A completion follows its post by way of the device, which ThreadSanitizer cannot see.

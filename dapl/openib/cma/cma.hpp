@@ -45,7 +45,7 @@ class CmaLink : public Link, public os::ListNode<> {
   void send_request();
   void call_connect();
   void on_connect_returned();
-  void on_reply(const rdma_conn_param& reply);
+  void on_reply(const rdma_conn_param& reply, bool is_confirmed);
   void on_reject(const rdma_cm_event& event);
   void on_disconnect();
   Status ready_pair(std::uint8_t reads_in, std::uint8_t reads_out);

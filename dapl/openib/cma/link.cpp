@@ -91,8 +91,11 @@ void CmaLink::on_connect_returned() {
   connecting_ = false;
   if (phase_ == Phase::destroying) return destroy();
   if (error_ == 0 || phase_ != Phase::requested) return;
-  // A driver that makes the TCP connection within the call.
-  if (error_ == ECONNREFUSED || error_ == ECONNRESET) return finish_later(LinkChange::absent);
+  // These come from a driver that makes a TCP connection within the call. rdma_cm chooses the local port without asking
+  // TCP, which may have it in use, and the next try gets another.
+  if (error_ == ECONNREFUSED || error_ == ECONNRESET || error_ == EADDRINUSE || error_ == EADDRNOTAVAIL) {
+    return finish_later(LinkChange::absent);
+  }
   give_up("the request cannot be sent", error_);
 }
 
@@ -226,11 +229,11 @@ void CmaLink::on_event(const rdma_cm_event& event) {
     case RDMA_CM_EVENT_ROUTE_ERROR:
       return may_retry ? resolve_route() : give_up(kNoRoute, -event.status);
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
-      return on_reply(event.param.conn);
+      return on_reply(event.param.conn, false);
     case RDMA_CM_EVENT_ESTABLISHED:
       if (phase_ != Phase::requested) return establish({});
       // iWARP has made the queue pair ready. Elsewhere this is how rdma-core 22 reports a reply.
-      return device_.is_iwarp ? establish(data_of(event.param.conn)) : on_reply(event.param.conn);
+      return device_.is_iwarp ? establish(data_of(event.param.conn)) : on_reply(event.param.conn, true);
     case RDMA_CM_EVENT_REJECTED:
       return on_reject(event);
     case RDMA_CM_EVENT_DISCONNECTED:
@@ -244,14 +247,15 @@ void CmaLink::on_event(const rdma_cm_event& event) {
   }
 }
 
-void CmaLink::on_reply(const rdma_conn_param& reply) {
+void CmaLink::on_reply(const rdma_conn_param& reply, bool is_confirmed) {
   if (pair_ == nullptr) return finish(LinkChange::refused);
-  const bool ready = ready_pair(std::min(reply.responder_resources, device_.most_reads_in),
-                                std::min(reply.initiator_depth, device_.most_reads_out))
-                         .ok();
-  if (!ready || confirm_reply(*id_) != 0)
-    return finish(LinkChange::refused, {}, "it was accepted, but the queue pair could not be made ready");
-  establish(data_of(reply));
+  const Status ready = ready_pair(std::min(reply.responder_resources, device_.most_reads_in),
+                                  std::min(reply.initiator_depth, device_.most_reads_out));
+  // A peer that has had the confirmation may have connected and left already. The news of that follows.
+  const bool has_connected =
+      is_confirmed ? ready.ok() || ready.is(DAT_INVALID_STATE) : ready.ok() && confirm_reply(*id_) == 0;
+  if (has_connected) return establish(data_of(reply));
+  finish(LinkChange::refused, {}, "it was accepted, but the queue pair could not be made ready");
 }
 
 void CmaLink::on_reject(const rdma_cm_event& event) {

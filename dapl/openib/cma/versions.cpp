@@ -51,6 +51,6 @@ int learn_path(rdma_cm_id& id, ibv_qp_attr& attributes, int& mask) {
   return 0;
 }
 
-int confirm_reply(rdma_cm_id& id) { return cm_establish != nullptr ? cm_establish(&id) : 0; }
+int confirm_reply(rdma_cm_id& id) { return cm_establish(&id); }
 
 }  // namespace dapple::transport
