@@ -55,6 +55,7 @@ TEST_F(Mvapich, CrossedConnectsAreSettledByARejectAndAReset) {
 
 // The client's adapter gets no call between its connect and the end of the test's first half, as in a barrier.
 TEST_F(Mvapich, ConnectAndDisconnectProgressWithNoCall) {
+  if (is_soft_iwarp(client_ia)) GTEST_SKIP() << "software iWARP fails a connect if the passive side posts too soon";
   ASSERT_OK(server.accept(request()));
   ASSERT_EVENT(DAT_CONNECTION_EVENT_ESTABLISHED, server.connections);
   ASSERT_OK(server.read(far.local(), near.remote()));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <fstream>
 
 namespace dapple::test {
@@ -38,7 +39,9 @@ const char* why_not(const Adapter& ia, Feature feature) {
   const auto unless = [](bool present, const char* why) { return present ? nullptr : why; };
   // A provider that stopped advertising one of these must fail its tests, and not be excused from them.
   const std::string driver = ia.named_attribute("DAPL_DRIVER").value_or("");
-  if (driver == "rxe" || provider_of(ia) == Provider::kEmbedded) return nullptr;
+  // Soft-RoCE is known to have them all only as the guest has it.
+  if ((driver == "rxe" && std::getenv("DAPPLE_GUEST") != nullptr) || provider_of(ia) == Provider::kEmbedded)
+    return nullptr;
   switch (feature) {
     case Feature::kResends:
       return unless(!is_iwarp(ia), "iWARP ends the connection when a send finds no receive");

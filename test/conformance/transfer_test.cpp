@@ -179,6 +179,7 @@ TEST_F(Transfers, AReceiveLandsWhileItsOwnerMakesNoCall) {
 }
 
 TEST_F(Transfers, TheLastWordOfAWriteLandsLastAndWhole) {
+  if (is_soft_iwarp(client_ia)) GTEST_SKIP() << "software iWARP copies what TCP delivers, which can end within a word";
   constexpr size_t kSize = 16 << 10;
   constexpr uint64_t kRounds = 40;
   constexpr size_t kLargestPacket = 4096;

@@ -287,7 +287,7 @@ TEST(Exhaustion, EveryFunctionThatTheProvidersUseIsCovered) {
   const std::set<std::string> cannot_fail = {
       "ibv_ack_async_event",     "ibv_ack_cq_events",  "ibv_dereg_mr",   "ibv_event_type_str",
       "ibv_is_fork_initialized", "ibv_wc_status_str",  "rdma_event_str", "rdma_get_src_port",
-      "ibv_dofork_range",        "ibv_dontfork_range", "ibv_fork_init"};
+      "ibv_dofork_range",        "ibv_dontfork_range", "ibv_fork_init",  "ibv_copy_qp_attr_from_kern"};
   for (const char* provider : {"libdaplofa.so.2", "libdaploscm.so.2"}) {
     const Outcome symbols = run_program({"readelf", "-W", "--dyn-syms", build_folder() + "/.libs/" + provider});
     ASSERT_NE(symbols.out.find("ibv_create_qp"), std::string::npos) << symbols.err;

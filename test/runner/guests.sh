@@ -44,7 +44,9 @@ run_in_guest() {
   local job seconds=180 options=() rest=() console=$logs/guest-${1#*@}.log
   for job; do seconds=$((seconds + ${limits[$job]})); done
   [[ $1 != *-pair ]] || options=(--pair)
-  [[ $1 != *@siw* ]] || options+=(--siw)
+  # siw fails a connect if data comes before its kernel thread has read the accept. A second emulated CPU can overtake
+  # that thread whenever the host holds up the first.
+  [[ $1 != *@siw* ]] || options+=(--siw --cpus 1)
   "$DAPPLE_SOURCE/test/guest/run" --timeout "$seconds" --write "$logs" "${options[@]}" -- \
     "$runner/execute" "${@/#/$logs/}" &>"$console"
 
