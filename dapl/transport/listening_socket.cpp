@@ -78,7 +78,9 @@ void ListeningSocket::on_readable(std::uint32_t /*events*/) {
   os::Address peer;
   os::Socket socket = take(peer);
   if (socket.is_open()) {
-    near_descriptor_limit_ = is_in_reserve(socket.get() + 1);
+    // A low number may be a gap that the consumer has just left, so it proves nothing while requests are waiting.
+    near_descriptor_limit_ =
+        is_in_reserve(socket.get() + 1) || (near_descriptor_limit_ && unanswered_connections.load() != 0);
     taken_(socket, peer);
   } else if (is_shortage(errno)) {
     if (!std::exchange(shortage_reported_, true)) (void)report_shortage("take a connection for now", adapter_);
