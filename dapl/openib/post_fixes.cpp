@@ -8,7 +8,6 @@
 #include <cstring>
 #include <span>
 
-#include "dapl/openib/memory.hpp"
 #include "dapl/openib/queues.hpp"
 #include "dat/os/heap/heap.hpp"
 
@@ -38,7 +37,7 @@ PostFixes::~PostFixes() {
 }
 
 Status PostFixes::start(Domain& domain, QueuePair& pair, int depth, std::uint32_t granted) {
-  const Device& device = domain.device;
+  const Device& device = pair.device;
   const std::uint32_t promised = std::min(device.settings.inline_bytes, kInlineBytes);
   pair.inline_bytes = granted;
   const Traits& traits = device.traits;

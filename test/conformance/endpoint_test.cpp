@@ -65,15 +65,16 @@ TEST_F(Endpoints, TheDefaultsAreThoseOfTheManual) {
 }
 
 TEST_F(Endpoints, ACountThatIsNegativeOrBeyondItsLimitIsRefused) {
+  const DAT_EP_ATTR before = query_endpoint(server).ep_attr;
   for (const Count& count : kCounts) {
     if (count.limit == nullptr) continue;
     for (const DAT_COUNT value : {-1, server_ia.limits.*count.limit + 1}) {
-      param.ep_attr = modest_attributes();
+      param.ep_attr = before;
       param.ep_attr.*count.field = value;
       EXPECT_DAT(DAT_INVALID_PARAMETER, create(param.ep_attr)) << count.mask << " = " << value;
       EXPECT_DAT(DAT_INVALID_PARAMETER, modify(count.mask)) << count.mask << " = " << value;
     }
-    EXPECT_EQ(query_endpoint(server).ep_attr.*count.field, modest_attributes().*count.field);
+    EXPECT_EQ(query_endpoint(server).ep_attr.*count.field, before.*count.field);
   }
 }
 
@@ -132,10 +133,12 @@ TEST_F(Endpoints, OneWithNoEvdForADirectionConnectsButCannotPostThatWay) {
 
 TEST_F(Endpoints, ModifyChangesTheMaskedFieldAlone) {
   DAT_EP_ATTR expected = param.ep_attr;
-  for (const Count& count : kCounts) param.ep_attr.*count.field = 5;
+  for (const Count& count : kCounts) {
+    param.ep_attr.*count.field = count.limit != nullptr && server_ia.limits.*count.limit < 5 ? 1 : 5;
+  }
   for (const Count& changed : kCounts) {
     ASSERT_OK(modify(changed.mask));
-    expected.*changed.field = 5;
+    expected.*changed.field = param.ep_attr.*changed.field;
     const DAT_EP_ATTR got = query_endpoint(server).ep_attr;
     for (const Count& count : kCounts) EXPECT_EQ(got.*count.field, expected.*count.field) << changed.mask;
   }

@@ -50,9 +50,11 @@ int post_send(ibv_qp* pair, ibv_send_wr* work, ibv_send_wr** refused) {
     for (const ibv_sge& segment : segments) length += segment.length;
     if (length > state.inline_bytes) return EINVAL;
   }
-  // The peer's answer is refused, which breaks the connection as a wrong key does.
+  // The peer's answer is refused, as it is for a wrong local key.
+  ibv_sge unwritable{};
   if (work->opcode == IBV_WR_RDMA_READ && !segments.empty() && !allows_remote_writes(segments[0].lkey)) {
-    altered.wr.rdma.rkey = 0;
+    unwritable = {segments[0].addr, segments[0].length, 0};
+    altered.sg_list = &unwritable;
   }
   // Software iWARP has habits of its own, which the profile's driver lacks.
   if (profile().fabric == Fabric::iwarp) {
