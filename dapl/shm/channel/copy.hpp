@@ -12,6 +12,10 @@
 #include "dapl/shm/channel/protocol.hpp"
 #include "dapl/transport/data_path.hpp"
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #ifdef __SANITIZE_THREAD__
 #define DAPPLE_LIKE_DMA [[gnu::no_sanitize_thread, gnu::noinline]] inline
 #pragma GCC diagnostic ignored "-Wtsan"
@@ -64,6 +68,26 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
   for (; size != 0; --size) copy_word<std::uint8_t>(to++, from++);
 }
 
+// AMD's processors hand a line from one group of cores to another more slowly than they fetch it from memory. Beyond
+// this size, going through memory gains more between groups than it loses within one.
+inline constexpr std::uint32_t kLongestCached = 2048;
+
+// Copies into a lane, whose payloads begin at a cache line.
+inline void copy_for_peer(std::byte* to, const std::byte* from, std::uint32_t size) {
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+  if (size > kLongestCached && __builtin_cpu_is("amd")) {
+    for (; size >= 64; size -= 64) {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i, to += 16, from += 16) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+      }
+    }
+    _mm_sfence();
+  }
+#endif
+  copy_bytes(to, from, size);
+}
+
 // How much of a piece that ends a message is stored in one go, after everything else.
 inline std::uint32_t last_word_size(std::uint32_t size) {
   return size >= kLastWord ? kLastWord : size >= 4 ? 4 : size >= 2 ? 2 : 1;
@@ -97,9 +121,10 @@ template <typename Visit>
   }
 }
 
+// Into a lane, or at most kInlineBytes.
 inline void gather(std::byte* to, Segments from, std::uint32_t offset, std::uint32_t size) {
   for_each_piece(from, offset, size, [&](const std::byte* piece, std::uint32_t bytes, std::uint32_t done) {
-    copy_bytes(to + done, piece, bytes);
+    done == 0 ? copy_for_peer(to, piece, bytes) : copy_bytes(to + done, piece, bytes);
   });
 }
 

@@ -4,7 +4,8 @@
 // consumed. Positions count cells from the start, and only their low 32 bits travel.
 //
 // A lone packet so costs one cache line. In a stream, though, a reader that looked at the next cell would take each
-// line away just as it is being written. It then goes by the writer's tally, and fetches all finished cells at once.
+// line away just as it is being written. It then looks only at the last cell of a batch, and fetches the others at
+// once.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +29,6 @@ class LaneWriter {
   void attach(ChannelMemory& memory, Lane lane, Role writer) {
     cells_ = memory.cells[lane][writer];
     bulk_ = memory.bulk[lane][writer];
-    tally_ = &memory.sides[writer].tallies[lane];
   }
 
   std::uint64_t written() const { return written_; }
@@ -56,18 +56,17 @@ class LaneWriter {
     if (size > kCellPayload) cell.bulk = {bulk_offset_, expected_offset_};
     cell.header = header;
     cell.header.size = static_cast<std::uint16_t>(size);
-    const bool stream = written_ - consumed_ >= kShortestStream;
-    if (stream) cell.header.flags = header.flags | Header::kStream;
-    cell.lap.store(lap_of(written_), std::memory_order_release);
-    tally_->written.store(static_cast<std::uint32_t>(++written_), std::memory_order_release);
-    if (stream) prefetch_cells();
+    const auto backlog = static_cast<std::uint32_t>(written_ - consumed_ + 1) / 4;
+    cell.header.flags = static_cast<std::uint8_t>(header.flags | std::min(backlog, 15U) << Header::kBacklogShift);
+    cell.lap.store(lap_of(written_++), std::memory_order_release);
+    if (backlog != 0) prefetch_cells();
   }
 
   // After a packet of that size: takes the lines of the next one from the reader's cache, ahead of time.
   void prepare_for(std::uint32_t size) const {
-    if (size <= kGuessedBytes) return;
+    if (size <= kGuessedBytes || size > kLongestCached) return;
     const std::byte* next = bulk_ + expected_offset_;
-    for (std::uint32_t at = 0; at < std::min(size, kLightUse); at += 64) prefetch_for_writing(next + at);
+    for (std::uint32_t at = 0; at < size; at += 64) prefetch_for_writing(next + at);
   }
 
   void prefetch() const { prefetch_for_writing(&cells_[written_ % kCells]); }
@@ -87,7 +86,6 @@ class LaneWriter {
 
  private:
   static constexpr std::uint32_t kLightUse = 4096;
-  static constexpr std::uint32_t kShortestStream = 6;
   static constexpr std::uint32_t kPrefetchDistance = 4;
 
   // Every post takes a lock, which waits until the previous post's cell is ours.
@@ -120,7 +118,6 @@ class LaneWriter {
 
   Cell* cells_ = nullptr;
   std::byte* bulk_ = nullptr;
-  Tally* tally_ = nullptr;
   std::uint64_t written_ = 0;
   std::uint64_t prefetched_ = 0;
   std::uint64_t consumed_ = 0;
@@ -143,7 +140,6 @@ class LaneReader {
   void attach(const ChannelMemory& memory, Lane lane, Role writer) {
     cells_ = memory.cells[lane][writer];
     bulk_ = memory.bulk[lane][writer];
-    tally_ = &memory.sides[writer].tallies[lane];
   }
 
   std::uint64_t position() const { return position_; }
@@ -155,29 +151,28 @@ class LaneReader {
     __builtin_prefetch(guess_ + last_guessed_);
   }
   // Garbage counts too, so that it is found.
-  bool has_packet() const { return next_cell().lap.load(std::memory_order_relaxed) != lap_of(position_) - 1; }
-  bool streaming() const { return streaming_ != 0; }
-  bool has_batch() const { return streaming_ != 0 ? tallied() != 0 : has_packet(); }
+  bool has_packet() const { return is_written(position_); }
+  bool streaming() const { return batch_ != 0; }
 
-  // Returns the most packets to take now. Whatever the writer adds beyond them, it will tell of.
-  std::uint32_t begin_batch() const {
-    if (streaming_ == 0) return kCells;
-    const std::uint32_t count = std::min(tallied(), kCells);
-    for (std::uint32_t i = 0; i < count; ++i) __builtin_prefetch(&cells_[(position_ + i) % kCells]);
-    return count;
-  }
-
-  void end_batch(std::uint32_t count, const Header& last) {
-    if ((last.flags & Header::kStream) != 0 && last.length <= kLongestStreamed) {
-      streaming_ = kLonePacketsToEnd;
-      rests_until_ = count < kGoodBatch ? os::now() + kRest : 0;
-    } else if (streaming_ != 0) {
-      --streaming_;
+  // For a poll that will soon be repeated: the most packets to take now.
+  std::uint32_t ready_packets() {
+    if (batch_ == 0) return has_packet() ? kCells : 0;
+    if (!is_written(position_ + batch_ - 1)) {
+      if (os::now() < awaited_until_) return 0;
+      batch_ = 0;
+      return has_packet() ? kCells : 0;
     }
+    for (std::uint32_t i = 0; i + 1 < batch_; ++i) __builtin_prefetch(&cells_[(position_ + i) % kCells]);
+    return batch_;
   }
 
-  // Each look at the tally holds the writer up, so after a short batch polls leave it in peace for a moment.
-  bool rests() const { return streaming_ != 0 && rests_until_ != 0 && os::now() < rests_until_; }
+  // A batch is half of what the writer keeps in flight, so that both sides have work.
+  void end_batch(const Header& last) {
+    const std::uint32_t backlog = 4U * (last.flags >> Header::kBacklogShift);
+    if (backlog >= kShortestStream) batch_ = std::max(batch_, std::min(backlog / 2, kLongestBatch));
+    if (last.length > kLongestStreamed) batch_ = 0;
+    if (batch_ != 0) awaited_until_ = os::now() + kLongestWait;
+  }
 
   // After has_packet(). Returns false for garbage.
   bool peek(Packet& packet) {
@@ -191,7 +186,7 @@ class LaneReader {
     const auto bulk = snapshot<decltype(cell.bulk)>(&cell.bulk);
     if (bulk.offset > kBulkSize - packet.header.size) return false;
     packet.payload = bulk_ + bulk.offset;
-    if (packet.header.size <= kGuessedBytes && streaming_ == 0) {
+    if (packet.header.size <= kGuessedBytes && batch_ == 0) {
       guess_ = bulk_ + bulk.next % kBulkSize;
       last_guessed_ = packet.header.size - 1U;
     }
@@ -203,26 +198,23 @@ class LaneReader {
   void skip_to(std::uint32_t position) { position_ += position - static_cast<std::uint32_t>(position_); }
 
  private:
-  static constexpr std::uint32_t kLonePacketsToEnd = 3;
+  static constexpr std::uint32_t kShortestStream = 8;
+  static constexpr std::uint32_t kLongestBatch = 8;
   static constexpr std::uint32_t kLongestStreamed = 1024;
-  static constexpr std::uint32_t kGoodBatch = 16;
-  static constexpr os::Microseconds kRest = 1;  // At most: until the clock next moves.
+  static constexpr os::Microseconds kLongestWait = 2;  // For a batch to fill, in ticks of the clock.
 
   const Cell& next_cell() const { return cells_[position_ % kCells]; }
-  // The cell may have been seen, and consumed, before its tally.
-  std::uint32_t tallied() const {
-    const std::uint32_t count = tally_->written.load(std::memory_order_acquire) - static_cast<std::uint32_t>(position_);
-    return count == UINT32_MAX ? 0 : count;
+  bool is_written(std::uint64_t position) const {
+    return cells_[position % kCells].lap.load(std::memory_order_relaxed) != lap_of(position) - 1;
   }
 
   const Cell* cells_ = nullptr;
   const std::byte* bulk_ = nullptr;
-  const Tally* tally_ = nullptr;
   std::uint64_t position_ = 0;
   const std::byte* guess_ = nullptr;
   std::uint32_t last_guessed_ = 0;
-  std::uint32_t streaming_ = 0;  // Lone packets to go until it is no stream any more.
-  os::Microseconds rests_until_ = 0;
+  std::uint32_t batch_ = 0;  // Zero unless the packets come in a stream.
+  os::Microseconds awaited_until_ = 0;
 };
 
 }  // namespace dapple::transport

@@ -141,8 +141,9 @@ struct Header {
   static constexpr std::uint8_t kSolicited = 1;
   static constexpr std::uint8_t kImmediate = 2;
   static constexpr std::uint8_t kInvalidate = 4;
-  static constexpr std::uint8_t kOffer = 8;    // The only packet; its payload is an Offer.
-  static constexpr std::uint8_t kStream = 16;  // Many packets before this one were not yet known to be consumed.
+  static constexpr std::uint8_t kOffer = 8;  // The only packet; its payload is an Offer.
+  // The upper bits tell how many packets before this one were not yet known to be consumed, in fours.
+  static constexpr unsigned kBacklogShift = 4;
 
   Kind kind;
   std::uint8_t flags;
@@ -248,13 +249,7 @@ struct alignas(kApart) Access {
 enum Lane : unsigned { kRequestLane, kReplyLane, kLanes };
 enum Role : unsigned { kActive, kPassive, kRoles };
 
-// How many cells a lane's writer has written. It is a hint, which is read only while packets come in a stream.
-struct alignas(kApart) Tally {
-  std::atomic<std::uint32_t> written;
-};
-
 struct Side {
-  Tally tallies[kLanes];
   Report report;
   Turn turn;
   Attention attention;

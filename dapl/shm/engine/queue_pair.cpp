@@ -91,7 +91,7 @@ void QueuePair::set_watched(bool watched) {
 
 void QueuePair::advance() {
   if (running() && !requests_.empty()) advance_requests();
-  if (running() && channel_.requests_in.has_batch()) serve_requests();
+  if (running() && channel_.requests_in.has_packet()) serve_requests();
   if (running() && (channel_.requests_out.swollen() || channel_.replies_out.swollen())) engine_.trim_later(*this);
 }
 

@@ -71,7 +71,7 @@ struct QueuePair : os::ListNode<Numbered>,
   void poll() {
     if (!running()) return;
     channel_.requests_in.prefetch_payload();
-    if (!channel_.requests_in.rests() && channel_.requests_in.has_batch()) serve_requests();
+    if (const std::uint32_t ready = channel_.requests_in.ready_packets()) serve_requests(ready);
     if (!requests_.empty() && ++vain_polls_ > patience_) poll_requests();
   }
   // Copies our messages from the lane into the peer, as far as that can be done now. Returns whether it took a turn.
@@ -120,6 +120,7 @@ struct QueuePair : os::ListNode<Numbered>,
 
   // requester.cpp
   Work* take_request(std::uint64_t id);
+  void finish_own_copy();
   bool send_in_one_packet(Work& work, Segments segments);
   [[gnu::noinline]] void post_in_full(Work& work, const Request& request);
   void enqueue(Work& work);
@@ -139,7 +140,7 @@ struct QueuePair : os::ListNode<Numbered>,
   Step take_answer(const Packet& packet);
 
   // responder.cpp
-  [[gnu::noinline]] void serve_requests();
+  [[gnu::noinline]] void serve_requests(std::uint32_t most = kCells);
   void report_consumed();
   bool receive_whole(const Packet& packet);
   Step serve(const Packet& packet);
@@ -159,7 +160,7 @@ struct QueuePair : os::ListNode<Numbered>,
   // delivery.cpp
   Way choose_way();
   void deliver_at_once(Work& work);
-  void hold_trial();
+  void hold_trial(std::uint32_t length);
   bool take_writers_turn();
   Step deliver_oldest();
   [[gnu::noinline]] bool take_turn_back(std::uint64_t ours);

@@ -14,9 +14,10 @@ constexpr std::uint32_t kDialoguePatience = 64;
 // to copy, has gone on to other things.
 constexpr std::uint32_t kPollsBeforeDoorbell = 1024;
 
-constexpr std::uint32_t kLongestUncut = kLargestPayload;
-// A peer that leaves the lane alone for this many polls is watching its memory, or has lost its CPU.
+// A peer that leaves the lane alone for this many polls, and one for each KiB, is watching its memory, or has lost its
+// CPU.
 constexpr std::uint32_t kPollsBeforeDelivery = 128;
+constexpr int kMostPartsInPost = 16;
 
 Header header_of(const Request& request) {
   Header header{Kind::send, 0, 0, request.length, request.remote_key, request.immediate, request.remote_address};
@@ -89,7 +90,17 @@ void QueuePair::post_in_full(Work& work, const Request& request) {
   work.by_lane = way == Way::lane || way == Way::trial;
   way == Way::direct ? deliver_at_once(work) : enqueue(work);
   if (unsent_ != nullptr && work.is_inline()) keep_bytes(work);
-  if (way == Way::trial) hold_trial();
+  if (way == Way::trial) hold_trial(request.length);
+  finish_own_copy();
+}
+
+// The consumer may make no further call, and the adapter's thread may have to wait for its CPU.
+void QueuePair::finish_own_copy() {
+  for (int parts = 1; parts < kMostPartsInPost && running() && (delivered_ != 0 || copied_ != 0); ++parts) {
+    // Others get the lock between the parts.
+    { const os::Unguard pause(engine_); }
+    if (running()) advance_requests();
+  }
 }
 
 Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
@@ -113,7 +124,7 @@ Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& bin
 // A short cut for the commonest request: a short message to a peer that polls.
 bool QueuePair::send_in_one_packet(Work& work, Segments segments) {
   const std::uint32_t length = work.header.length;
-  if (!work.carries_data() || work.fenced || segments.size() != 1 || length > kLongestUncut || unsent_ != nullptr ||
+  if (!work.carries_data() || work.fenced || segments.size() != 1 || length > kLargestPayload || unsent_ != nullptr ||
       !running() || !trust_.is_full() || !channel_.is_watched()) {
     return false;
   }
@@ -122,7 +133,7 @@ bool QueuePair::send_in_one_packet(Work& work, Segments segments) {
   LaneWriter& lane = channel_.requests_out;
   std::byte* payload = lane.reserve(length);
   if (payload == nullptr) return false;
-  copy_bytes(payload, bytes_at(source.virtual_address), length);
+  copy_for_peer(payload, bytes_at(source.virtual_address), length);
   lane.publish(work.header, length, channel_.requests_in.position());
   length > kInlineBytes ? void(work.set_segments(segments)) : work.use_copy(payload);
   work.end = lane.written();
@@ -148,7 +159,7 @@ void QueuePair::enqueue(Work& work) {
 
 void QueuePair::begin_waiting(Work& work) {
   const bool alone = requests_.empty();
-  const bool in_dialogue = std::exchange(peer_spoke_last_, false) && alone && work.header.length <= kLongestUncut;
+  const bool in_dialogue = std::exchange(peer_spoke_last_, false) && alone && work.header.length <= kLargestPayload;
   patience_ = in_dialogue ? kDialoguePatience : 0;
   if (alone) vain_polls_ = 0;
   ++messages_;
@@ -164,8 +175,9 @@ void QueuePair::follow_up() {
 void QueuePair::poll_requests() {
   advance_requests();
   if (requests_.empty() || vain_polls_ == 0) return;
-  if (vain_polls_ % kPollsBeforeDelivery == 0 && deliver()) return trust_.on_ignored();
-  if (vain_polls_ == kPollsBeforeDoorbell + requests_.front()->header.length / 64) channel_.ring();
+  const std::uint32_t length = requests_.front()->header.length;
+  if (vain_polls_ % kPollsBeforeDelivery == 0 && vain_polls_ > length / 1024 && deliver()) return trust_.on_late();
+  if (vain_polls_ == kPollsBeforeDoorbell + length / 64) channel_.ring();
 }
 
 void QueuePair::advance_requests() {

@@ -65,11 +65,11 @@ inline void QueuePair::end_turn() {
   channel_.ours().turn.state.store(turn_, std::memory_order_release);
 }
 
-void QueuePair::serve_requests() {
+void QueuePair::serve_requests(std::uint32_t most) {
   if (!take_turn()) return;
   LaneReader& lane = channel_.requests_in;
   const std::uint64_t first = lane.position();
-  const std::uint64_t end = first + lane.begin_batch();
+  const std::uint64_t end = first + most;
   Packet packet{};
   for (std::uint32_t share = kLargestCopy; lane.position() != end && lane.has_packet();) {
     if (!lane.peek(packet)) {
@@ -93,7 +93,7 @@ void QueuePair::serve_requests() {
   end_turn();
   if (lane.position() != first) {
     const auto count = static_cast<std::uint32_t>(lane.position() - first);
-    lane.end_batch(count, packet.header);
+    lane.end_batch(packet.header);
     messages_ += count;
     peer_spoke_last_ = true;
     report_consumed();

@@ -27,10 +27,13 @@ class Trust {
     untried_ = untried_after_failure_;
     untried_after_failure_ = static_cast<std::uint8_t>(std::min<int>(2 * untried_ + 1, kMostUntried));
   }
+  // The sender has stepped in by itself, which cost little. Most likely the peer was only interrupted.
+  void on_late() { streak_ = std::min(streak_, kStreakAfterDelay); }
   void withdraw() { streak_ = 0; }
 
  private:
   static constexpr std::uint8_t kFullStreak = 64;
+  static constexpr std::uint8_t kStreakAfterDelay = kFullStreak - 2;
   static constexpr std::uint8_t kMostUntried = 63;
 
   std::uint8_t streak_ = 0;
