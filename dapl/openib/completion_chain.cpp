@@ -79,7 +79,8 @@ int CompletionChain::poll(ibv_cq* first, int room, ibv_wc* completions) {
     Link* next = link.next.load(std::memory_order_acquire);
     chain.next_to_poll_ = next != nullptr ? next : &chain.first_;
     const int count = ibv_poll_cq(link.verbs, room - total, completions + total);
-    total += count >= 0 ? count : chain.owner_.fail_poll(count);
+    if (count < 0) on_failed_poll(chain.owner_, count);
+    total += std::max(count, 0);
   } while (total < room && chain.next_to_poll_ != start);
   return total;
 }

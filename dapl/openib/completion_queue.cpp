@@ -57,15 +57,14 @@ Status grow(CompletionQueue& queue, int entries) {
 int poll(CompletionQueue& queue, Completion* completions, int room) {
   const int count = queue.poll(queue.verbs, room, reinterpret_cast<ibv_wc*>(completions));
   after_poll(queue.device);
-  return count >= 0 ? count : queue.fail_poll(count);
+  return count;
 }
 
 // The driver has dropped the completions that it had taken, which to the consumer is the same as an overrun.
-int CompletionQueue::fail_poll(int result) {
-  if (std::exchange(has_failed, true)) return 0;
-  os::log_error("%s: the driver failed to read a completion queue (%d)", device.name, result);
-  report_loss.schedule();
-  return 0;
+[[gnu::cold, gnu::noinline]] void on_failed_poll(CompletionQueue& queue, int result) {
+  if (std::exchange(queue.has_failed, true)) return;
+  os::log_error("%s: the driver failed to read a completion queue (%d)", queue.device.name, result);
+  queue.report_loss.schedule();
 }
 
 // This fails only when the device has gone, and the adapter hears of that by itself.

@@ -1,4 +1,5 @@
 // Plain verbs: nothing is added to a message, and immediate data is not byte-swapped.
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 
@@ -89,7 +90,13 @@ Status post_request(QueuePair& pair, const Request& request) {
       may_inline = false;
       break;
   }
-  work.send_flags = may_inline && request.length <= pair.inline_bytes ? request.flags | IBV_SEND_INLINE : request.flags;
+  work.send_flags = request.flags | (may_inline ? unsigned{IBV_SEND_INLINE} : 0U);
+  if (request.length > pair.inline_bytes) {
+    // This keeps the branch, which is shorter than the arithmetic that would replace it. Programs tend to repeat a
+    // size.
+    std::atomic_signal_fence(std::memory_order_release);
+    work.send_flags = request.flags;
+  }
   return submit(pair, work);
 }
 

@@ -24,9 +24,6 @@ struct CompletionQueue {
       : device(owner), overrun(on_overrun), report_loss(owner.loop, on_overrun) {}
   ~CompletionQueue();
 
-  // For a poll that gave a negative `result`. Returns 0.
-  [[gnu::cold, gnu::noinline]] int fail_poll(int result);
-
   ibv_cq* verbs = nullptr;
   decltype(ibv_context_ops::poll_cq) poll = nullptr;
   ibv_comp_channel* channel = nullptr;
@@ -61,6 +58,7 @@ struct QueuePair {
   void destroy_verbs() const;
   void finish_retirement();
 
+  ibv_send_wr request{};
   ibv_recv_wr receive{};
   ibv_recv_wr* refused_receive = nullptr;
   ibv_qp* verbs = nullptr;
@@ -70,7 +68,6 @@ struct QueuePair {
   std::uint8_t reads_in = 0;
   std::uint8_t reads_out = 0;
   bool past_last_receive = false;  // It takes no more buffers from its shared queue.
-  ibv_send_wr request{};
   ibv_send_wr* refused_request = nullptr;
   Device& device;
   Callback<PairEvent> observer;

@@ -89,6 +89,8 @@ Status grow(CompletionQueue& queue, int entries);
 // and every request that the peer has finished. Each work queue's completions come in order, unless
 // Capabilities::overtakes_reads.
 int poll(CompletionQueue& queue, Completion* completions, int room);
+// Must follow a poll whose result was negative, and so stored nothing.
+void on_failed_poll(CompletionQueue& queue, int result);
 // Makes descriptor() readable, once, at the next completion that a poll made after this call would not find, with no
 // further call by this process. With `solicited_only`, only at a solicited receive or a failure. Extra wake-ups
 // are harmless unless `solicited_only`.

@@ -16,12 +16,16 @@ namespace dapple::registry {
 // this is above every address, so that each call goes through call(), which checks the function too.
 [[gnu::visibility("hidden")]] inline std::atomic<std::intptr_t> lowest_unchecked_address{kLowestAddress};
 
+// The load is atomic because another thread may be freeing the object, which changes this pointer.
+inline const DAT_PROVIDER* provider_of(DAT_HANDLE object) {
+  return __atomic_load_n(static_cast<DAT_PROVIDER* const*>(object), __ATOMIC_RELAXED);
+}
+
 // Calls the function `slot` of the object's provider. `role` is the error's subtype if the handle is bad.
 template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
 [[gnu::noinline]] DAT_RETURN call(DAT_HANDLE object, Arguments... arguments) {
   if (!is_address(object)) return failure(DAT_INVALID_HANDLE, role);
-  // The load is atomic because another thread may be closing the adapter, which changes this pointer.
-  const DAT_PROVIDER* provider = __atomic_load_n(static_cast<DAT_PROVIDER* const*>(object), __ATOMIC_RELAXED);
+  const DAT_PROVIDER* provider = provider_of(object);
   if (provider == nullptr) return failure(DAT_INVALID_HANDLE, role);
   const auto function = provider->*slot;
   return function == nullptr ? kNotImplemented : function(object, arguments...);
@@ -61,7 +65,7 @@ template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
 [[gnu::always_inline]] inline DAT_RETURN jump(DAT_HANDLE object, Arguments... arguments) {
   static_assert(DataPath::kHas<slot>);
   if (may_jump(object)) [[likely]] {
-    return (DAT_HANDLE_TO_PROVIDER(object)->*slot)(object, arguments...);
+    return (provider_of(object)->*slot)(object, arguments...);
   }
   return call<slot, role>(object, arguments...);
 }

@@ -28,7 +28,7 @@ Status AsyncStream::borrow(const char* adapter, DAT_EVD_HANDLE supplied) {
     }
   } else {
     Evd* evd = Object::find<Evd>(supplied);
-    if (evd == nullptr || evd->provider != &provider_table() || !evd->takes(DAT_EVD_ASYNC_FLAG)) {
+    if (evd == nullptr || !evd->is_ours(Evd::kType) || !evd->takes(DAT_EVD_ASYNC_FLAG)) {
       return {DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_EVD_ASYNC};
     }
     evd_ = evd;

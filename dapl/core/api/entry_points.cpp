@@ -56,10 +56,10 @@ DAT_RETURN posting(DAT_HANDLE handle, Arguments... arguments) {
   return std::invoke(function, *static_cast<T*>(handle), arguments...).code();
 }
 
-// The same, with everything down to the driver in one function.
+// Everything down to the driver in one function. Only a live T has it in its table, so the handle needs no check.
 template <typename T, auto function, typename... Arguments>
 [[gnu::flatten, gnu::hot]] DAT_RETURN data_path(DAT_HANDLE handle, Arguments... arguments) {
-  return posting<T, function>(handle, arguments...);
+  return std::invoke(function, *static_cast<T*>(handle), arguments...);
 }
 
 template <typename T, typename... Arguments>
@@ -125,10 +125,10 @@ constexpr DAT_PROVIDER kTable = {
     .evd_modify_cno_func = controlled<Evd, &Evd::modify_cno>,
     .evd_enable_func = controlled<Evd, &Evd::enable>,
     .evd_disable_func = controlled<Evd, &Evd::disable>,
-    .evd_wait_func = data_path<Evd, &Evd::wait>,
+    .evd_wait_func = refused<Evd>,
     .evd_resize_func = controlled<Evd, &Evd::resize>,
     .evd_post_se_func = unlocked<Evd, &Evd::post_software>,
-    .evd_dequeue_func = data_path<Evd, &Evd::dequeue>,
+    .evd_dequeue_func = refused<Evd>,
     .evd_free_func = freeing<Evd, &Ia::free_evd>,
     .ep_create_func = controlled<Ia, &Endpoint::create>,
     .ep_query_func = controlled<Endpoint, &Endpoint::query>,
@@ -136,10 +136,10 @@ constexpr DAT_PROVIDER kTable = {
     .ep_connect_func = controlled<Endpoint, &Endpoint::connect>,
     .ep_dup_connect_func = controlled<Endpoint, &Endpoint::connect_like>,
     .ep_disconnect_func = controlled<Endpoint, &Endpoint::disconnect>,
-    .ep_post_send_func = data_path<Endpoint, &Endpoint::post_send>,
-    .ep_post_recv_func = data_path<Endpoint, &Endpoint::post_receive>,
-    .ep_post_rdma_read_func = data_path<Endpoint, &Endpoint::post_read>,
-    .ep_post_rdma_write_func = data_path<Endpoint, &Endpoint::post_write>,
+    .ep_post_send_func = refused<Endpoint>,
+    .ep_post_recv_func = refused<Endpoint>,
+    .ep_post_rdma_read_func = refused<Endpoint>,
+    .ep_post_rdma_write_func = refused<Endpoint>,
     .ep_get_status_func = controlled<Endpoint, &Endpoint::get_status>,
     .ep_free_func = controlled<Endpoint, &Endpoint::free>,
     .lmr_create_func = controlled<Ia, &Lmr::create>,
@@ -186,25 +186,35 @@ constexpr DAT_PROVIDER kTable = {
     .handle_extendedop_func = run_extension,
 };
 
-constinit DAT_PROVIDER first_table = kTable;
-constinit DAT_PROVIDER* own_table = &first_table;
+struct Tables {
+  constexpr Tables() {
+    evd.evd_wait_func = data_path<Evd, &Evd::wait>;
+    evd.evd_dequeue_func = data_path<Evd, &Evd::dequeue>;
+    endpoint.ep_post_send_func = data_path<Endpoint, &Endpoint::post_send>;
+    endpoint.ep_post_recv_func = data_path<Endpoint, &Endpoint::post_receive>;
+    endpoint.ep_post_rdma_read_func = data_path<Endpoint, &Endpoint::post_read>;
+    endpoint.ep_post_rdma_write_func = data_path<Endpoint, &Endpoint::post_write>;
+  }
 
-// Runs in a forked child. Every inherited object points to the parent's table, so changing the child's copy of that
-// refuses them all, at no cost to the data path. The child's own objects get a new table.
+  DAT_PROVIDER evd = kTable;
+  DAT_PROVIDER endpoint = kTable;
+  DAT_PROVIDER other = kTable;
+};
+
+constinit Tables first_tables;
+constinit Tables* own_tables = &first_tables;
+
+// Runs in a forked child. Every inherited object points to one of the parent's tables, so changing the child's copies
+// of those refuses them all, at no cost to the data path. The child's own objects get new tables.
 void disown_objects() {
-  DAT_PROVIDER& table = *own_table;
-  table.evd_wait_func = refused<Evd>;
-  table.evd_dequeue_func = refused<Evd>;
-  table.ep_post_send_func = refused<Endpoint>;
-  table.ep_post_recv_func = refused<Endpoint>;
-  table.ep_post_rdma_read_func = refused<Endpoint>;
-  table.ep_post_rdma_write_func = refused<Endpoint>;
-  table.ep_post_send_with_invalidate_func = refused<Endpoint>;
-  table.srq_post_recv_func = refused<Srq>;
-  table.handle_extendedop_func = run_checked_extension;
-  if (os::Owned<DAT_PROVIDER> fresh = os::Make<DAT_PROVIDER>{}(kTable)) {
+  DAT_PROVIDER refusing = kTable;
+  refusing.ep_post_send_with_invalidate_func = refused<Endpoint>;
+  refusing.srq_post_recv_func = refused<Srq>;
+  refusing.handle_extendedop_func = run_checked_extension;
+  own_tables->evd = own_tables->endpoint = own_tables->other = refusing;
+  if (os::Owned<Tables> fresh = os::Make<Tables>{}()) {
     os::keep_forever(fresh.get());
-    own_table = fresh.release();
+    own_tables = fresh.release();
   }
 }
 
@@ -212,7 +222,11 @@ void disown_objects() {
 
 }  // namespace
 
-const DAT_PROVIDER& provider_table() { return *own_table; }
+const DAT_PROVIDER& provider_table() { return own_tables->other; }
+
+const DAT_PROVIDER& provider_table(DAT_HANDLE_TYPE type) {
+  return type == Evd::kType ? own_tables->evd : type == Endpoint::kType ? own_tables->endpoint : own_tables->other;
+}
 
 }  // namespace dapple
 

@@ -214,7 +214,8 @@ void Endpoint::arm_soft_watermark(bool zero_counts) {
 void Endpoint::open_receives() {
   const bool out_of_reach =
       std::min(soft_watermark_.load(), hard_watermark_.load()) >= static_cast<std::uint32_t>(setup_.receive_depth());
-  receives_.set_gate(WorkQueue::Gate::open, out_of_reach && setup_.srq == nullptr && !setup_.datagram());
+  receives_.set_gate(WorkQueue::Gate::open,
+                     out_of_reach && setup_.srq == nullptr && !setup_.datagram() ? UINT32_MAX : 0);
 }
 
 void Endpoint::note_held(int held) {

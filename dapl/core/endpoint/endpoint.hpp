@@ -66,14 +66,15 @@ class Endpoint : public QueueOwner {
   DatagramPeers& datagram_peers() { return peers_; }
 
   // These need no control lock.
-  Status post_receive(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
-  Status post_send(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
+  DAT_RETURN post_receive(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                          DAT_COMPLETION_FLAGS flags);
+  DAT_RETURN post_send(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
   Status post_send_with_invalidate(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
                                    DAT_COMPLETION_FLAGS flags, DAT_BOOLEAN invalidate, DAT_RMR_CONTEXT key);
-  Status post_write(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET* remote,
-                    DAT_COMPLETION_FLAGS flags);
-  Status post_read(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET* remote,
-                   DAT_COMPLETION_FLAGS flags);
+  DAT_RETURN post_write(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                        const DAT_RMR_TRIPLET* remote, DAT_COMPLETION_FLAGS flags);
+  DAT_RETURN post_read(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET* remote,
+                       DAT_COMPLETION_FLAGS flags);
   // Any request. `request` holds what is special to its opcode.
   Status post_request(transport::Request& request, DAT_COUNT count, const DAT_LMR_TRIPLET* segments,
                       DAT_DTO_COOKIE cookie, const DAT_RMR_TRIPLET* remote, unsigned flags);
@@ -151,19 +152,21 @@ class Endpoint : public QueueOwner {
 
   // endpoint_post.cpp
   template <transport::Opcode opcode>
-  Status post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                      const DAT_RMR_TRIPLET* remote, unsigned flags);
+  DAT_RETURN post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                          const DAT_RMR_TRIPLET* remote, unsigned flags);
   template <transport::Opcode opcode>
-  [[gnu::noinline]] Status post_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                                        const DAT_RMR_TRIPLET* remote, unsigned flags);
-  [[gnu::noinline]] Status post_receive_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                                                unsigned flags);
+  [[gnu::noinline]] DAT_RETURN post_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                            const DAT_RMR_TRIPLET* remote, unsigned flags);
+  [[gnu::noinline]] DAT_RETURN post_receive_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments,
+                                                    DAT_DTO_COOKIE cookie, unsigned flags);
+  Status take_receive(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, unsigned flags);
   Status check_request(transport::Opcode opcode, unsigned flags) const;
   Status place_receive(transport::Segments segments, DAT_DTO_COOKIE cookie, unsigned flags);
   void replay_backlog();
   Status submit(const transport::Request& request);
   [[gnu::cold, gnu::noinline]] Status on_request_refused(transport::Opcode opcode, Status status);
-  [[gnu::cold, gnu::noinline]] Status on_receive_refused(std::uint32_t length, Status status);
+  [[gnu::cold, gnu::noinline]] DAT_RETURN refuse_receive_and_unlock(Status status);
+  [[gnu::cold, gnu::noinline]] DAT_RETURN refuse_request_and_unlock(transport::Opcode opcode, Status status);
 
   transport::QueuePair* pair_ = nullptr;
   std::uint32_t largest_message_ = 0;
@@ -177,6 +180,7 @@ class Endpoint : public QueueOwner {
   std::atomic<std::uint32_t> hard_watermark_{UINT32_MAX};
   std::atomic<unsigned> passed_{0};
   std::uint32_t pair_number_ = 0;
+  std::uint32_t last_plain_receive_ = 0;  // Its length, in case the transport refuses it.
 
   os::Owned<Connection> connection_;
   DatagramPeers peers_;

@@ -240,7 +240,7 @@ void Endpoint::start() {
 void Endpoint::open(std::optional<DAT_EVENT_NUMBER> event) {
   {
     const os::Guard guard(requests_.lock());
-    requests_.set_gate(WorkQueue::Gate::open, !setup_.datagram());
+    requests_.set_gate(WorkQueue::Gate::open, setup_.datagram() ? 0 : largest_message_);
     // Under the lock, so that a post made on seeing the event waits until completions are no longer held.
     if (event) announce(*event);
     requests_.release_held();

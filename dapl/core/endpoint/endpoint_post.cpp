@@ -69,18 +69,18 @@ Status address(Request& request, const SegmentList& list, const DAT_RMR_TRIPLET*
 
 }  // namespace
 
-Status Endpoint::post_send(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                           DAT_COMPLETION_FLAGS flags) {
+DAT_RETURN Endpoint::post_send(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                               DAT_COMPLETION_FLAGS flags) {
   return post_plainly<Opcode::send>(count, segments, cookie, nullptr, flags);
 }
 
-Status Endpoint::post_write(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                            const DAT_RMR_TRIPLET* remote, DAT_COMPLETION_FLAGS flags) {
+DAT_RETURN Endpoint::post_write(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                const DAT_RMR_TRIPLET* remote, DAT_COMPLETION_FLAGS flags) {
   return post_plainly<Opcode::write>(count, segments, cookie, remote, flags);
 }
 
-Status Endpoint::post_read(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                           const DAT_RMR_TRIPLET* remote, DAT_COMPLETION_FLAGS flags) {
+DAT_RETURN Endpoint::post_read(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                               const DAT_RMR_TRIPLET* remote, DAT_COMPLETION_FLAGS flags) {
   return post_plainly<Opcode::read>(count, segments, cookie, remote, flags);
 }
 
@@ -101,19 +101,20 @@ Status Endpoint::post_read_to_rmr(const DAT_RMR_TRIPLET* target, DAT_DTO_COOKIE 
 }
 
 template <Opcode opcode>
-Status Endpoint::post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                              const DAT_RMR_TRIPLET* remote, unsigned flags) {
+DAT_RETURN Endpoint::post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                  const DAT_RMR_TRIPLET* remote, unsigned flags) {
   constexpr Traits kTraits = traits_of(opcode);
   if (!is_plain(count, flags) || !requests_.lock().try_lock()) [[unlikely]] {
     return post_in_full<opcode>(count, segments, cookie, remote, flags);
   }
   const std::uint32_t length = segments != nullptr ? segments->segment_length : 0;
-  const bool fits = length - 1 < largest_message_ && (!kTraits.remote || remote != nullptr);
-  if (!fits || !requests_.direct() || requests_.full()) [[unlikely]] {
+  const bool fits = requests_.takes_plainly(length) && (!kTraits.remote || remote != nullptr);
+  Operation* place = fits ? requests_.try_push() : nullptr;
+  if (place == nullptr) [[unlikely]] {
     requests_.lock().unlock();
     return post_in_full<opcode>(count, segments, cookie, remote, flags);
   }
-  Operation& operation = requests_.push();
+  Operation& operation = *place;
   operation.cookie = cookie;
   operation.length = length;
   operation.kind = kTraits.kind;
@@ -127,9 +128,17 @@ Status Endpoint::post_plainly(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, 
     request.remote_address = remote->virtual_address;
     request.remote_key = remote->rmr_context;
   }
-  const Status status = submit(request);
+  if (const Status status = submit(request); status.failed()) [[unlikely]] {
+    return refuse_request_and_unlock(opcode, status);
+  }
   requests_.lock().unlock();
-  return status;
+  return DAT_SUCCESS;
+}
+
+DAT_RETURN Endpoint::refuse_request_and_unlock(Opcode opcode, Status status) {
+  status = on_request_refused(opcode, status);
+  requests_.lock().unlock();
+  return status.code();
 }
 
 // Everything is done before the driver's call, and undone if that fails, so that nothing has to be kept across it.
@@ -137,11 +146,7 @@ Status Endpoint::submit(const Request& request) {
   const Traits traits = traits_of(request.opcode);
   ++counters_[traits.counter];
   if (!traits.atomic) counters_[traits.counter + 1] += request.length;
-  const Status status = transport::post_request(*pair_, request);
-  if (status.failed()) [[unlikely]] {
-    return on_request_refused(request.opcode, status);
-  }
-  return kOk;
+  return transport::post_request(*pair_, request);
 }
 
 Status Endpoint::on_request_refused(Opcode opcode, Status status) {
@@ -154,10 +159,10 @@ Status Endpoint::on_request_refused(Opcode opcode, Status status) {
 }
 
 template <Opcode opcode>
-Status Endpoint::post_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                              const DAT_RMR_TRIPLET* remote, unsigned flags) {
+DAT_RETURN Endpoint::post_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                  const DAT_RMR_TRIPLET* remote, unsigned flags) {
   Request request{.opcode = opcode};
-  return post_request(request, count, segments, cookie, remote, flags);
+  return post_request(request, count, segments, cookie, remote, flags).code();
 }
 
 Status Endpoint::check_request(Opcode opcode, unsigned flags) const {
@@ -200,7 +205,8 @@ Status Endpoint::post_request(Request& request, DAT_COUNT count, const DAT_LMR_T
     request.flags |= Request::kFence;
   }
   request.id = (requests_.push() = operation).id();
-  return submit(request);
+  const Status status = submit(request);
+  return status.ok() ? kOk : on_request_refused(request.opcode, status);
 }
 
 Status Endpoint::check_bind(const Pz& pz, unsigned flags) {
@@ -225,39 +231,50 @@ Status Endpoint::post_bind(Rmr& rmr, transport::Window* window, const transport:
   return status;
 }
 
-Status Endpoint::post_receive(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                              DAT_COMPLETION_FLAGS flags) {
+DAT_RETURN Endpoint::post_receive(DAT_COUNT count, DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                  DAT_COMPLETION_FLAGS flags) {
   if (!is_plain(count, flags) || !receives_.lock().try_lock()) [[unlikely]] {
     return post_receive_in_full(count, segments, cookie, flags);
   }
   const std::uint32_t length = segments != nullptr ? segments->segment_length : 0;
-  if (length == 0 || !receives_.direct() || receives_.full()) [[unlikely]] {
+  Operation* place = receives_.takes_plainly(length) ? receives_.try_push() : nullptr;
+  if (place == nullptr) [[unlikely]] {
     receives_.lock().unlock();
     return post_receive_in_full(count, segments, cookie, flags);
   }
-  Operation& operation = receives_.push();
+  Operation& operation = *place;
   operation.cookie = cookie;
+  last_plain_receive_ = length;
+  operation.kind = DAT_DTO_RECEIVE;
   operation.treatment = 0;
   ++counters_[DCNT_EP_POST_RECV];
   counters_[DCNT_EP_POST_RECV_DATA] += length;
-  Status status = transport::post_receive(*pair_, operation.id(), {segments, 1});
-  if (status.failed()) [[unlikely]] {
-    status = on_receive_refused(segments->segment_length, status);
+  if (const Status status = transport::post_receive(*pair_, operation.id(), {segments, 1}); status.failed())
+      [[unlikely]] {
+    return refuse_receive_and_unlock(status);
   }
   receives_.lock().unlock();
-  return status;
+  return DAT_SUCCESS;
 }
 
-Status Endpoint::on_receive_refused(std::uint32_t length, Status status) {
-  if (is_kept(receives_, status)) return kOk;
-  receives_.pop();
-  --counters_[DCNT_EP_POST_RECV];
-  counters_[DCNT_EP_POST_RECV_DATA] -= length;
-  return status;
+DAT_RETURN Endpoint::refuse_receive_and_unlock(Status status) {
+  if (is_kept(receives_, status)) {
+    status = kOk;
+  } else {
+    receives_.pop();
+    --counters_[DCNT_EP_POST_RECV];
+    counters_[DCNT_EP_POST_RECV_DATA] -= last_plain_receive_;
+  }
+  receives_.lock().unlock();
+  return status.code();
 }
 
-Status Endpoint::post_receive_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
-                                      unsigned flags) {
+DAT_RETURN Endpoint::post_receive_in_full(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie,
+                                          unsigned flags) {
+  return take_receive(count, segments, cookie, flags).code();
+}
+
+Status Endpoint::take_receive(DAT_COUNT count, const DAT_LMR_TRIPLET* segments, DAT_DTO_COOKIE cookie, unsigned flags) {
   const os::Guard guard(receives_.lock());
   if (setup_.srq != nullptr) return {DAT_INVALID_STATE, DAT_INVALID_STATE_SRQ_IN_USE};
   if (receives_.evd() == nullptr) return {DAT_INVALID_STATE, DAT_INVALID_STATE_EP_EVD_RECV};

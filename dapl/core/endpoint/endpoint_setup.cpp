@@ -21,7 +21,7 @@ Status find_evd(Adapter& adapter, DAT_EVD_HANDLE handle, unsigned streams, DAT_R
   evd = adapter.sibling<Evd>(handle);
   // A connection event needs no completion queue, so any adapter of this provider can take it.
   if (Evd* other = Object::find<Evd>(handle); role == DAT_INVALID_HANDLE_EVD_CONN && other != nullptr) {
-    evd = other->provider == &provider_table() ? other : nullptr;
+    evd = other->is_ours(Evd::kType) ? other : nullptr;
   }
   const bool usable = handle == DAT_HANDLE_NULL || (evd != nullptr && evd->takes(streams));
   return usable ? kOk : Status{DAT_INVALID_HANDLE, role};

@@ -68,8 +68,8 @@ class Evd : public Object {
   std::uint64_t read_counter(int counter, bool reset);
 
   // These need no control lock.
-  Status dequeue(DAT_EVENT* event);
-  Status wait(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT* event, DAT_COUNT* left);
+  DAT_RETURN dequeue(DAT_EVENT* event);
+  DAT_RETURN wait(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT* event, DAT_COUNT* left);
   Status post_software(const DAT_EVENT* event);
 
   // For event sources, under the control lock.
@@ -137,6 +137,11 @@ class Evd : public Object {
   bool has(Obstacle obstacle) const { return (obstacles_ & obstacle) != 0; }
   void set(Obstacle obstacle, bool present) { obstacles_ = present ? obstacles_ | obstacle : obstacles_ & ~obstacle; }
   bool solicited_only() const { return streams_ != 0 && solicited_streams_ == streams_; }
+  int poll() {
+    const int count = transport::poll(*completions_, batch_, kBatch);
+    if (count < 0) transport::on_failed_poll(*completions_, count);
+    return count;
+  }
   void begin_batch(int count);
   void arm();
   void collect();
@@ -146,9 +151,13 @@ class Evd : public Object {
   Sleep take_sleeper();
   void nudge_waiter() { wake(take_sleeper()); }
   void announce_and_unlock();
-  Status found_and_unlock();
+  DAT_RETURN found_and_unlock();
+  DAT_RETURN found_none_and_unlock();
+  [[gnu::noinline]] DAT_RETURN dequeue_slowly(DAT_EVENT* event);
 
   // Entered with the lock, which they release.
+  [[gnu::noinline]] DAT_RETURN dequeue_from_new_batch(int count);
+  [[gnu::noinline]] DAT_RETURN dequeue_batched(DAT_EVENT& event);
   [[gnu::noinline]] Status dequeue_queued(DAT_EVENT& event);
   [[gnu::noinline]] Status wait_queued(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT& event, DAT_COUNT& left);
   Status check_wait(DAT_COUNT threshold) const;
@@ -162,6 +171,7 @@ class Evd : public Object {
   os::SpinLock lock_;
   std::uint32_t obstacles_ = kNoCompletions;
   transport::CompletionQueue* completions_ = nullptr;
+  DAT_EVENT* taker_ = nullptr;  // Where the dequeue that is polling wants its event.
   const transport::Completion* next_ = batch_;
   const transport::Completion* end_ = batch_;
   std::uint64_t counters_[DCNT_EVD_ALL_COUNTERS] = {};

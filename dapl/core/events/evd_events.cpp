@@ -8,35 +8,53 @@
 
 namespace dapple {
 
-Status Evd::dequeue(DAT_EVENT* event) {
-  if (event == nullptr) [[unlikely]] {
-    return bad_argument(2);
+// Whatever is not the shortest path is a call in the tail, so that the compiler has to keep next to nothing. It makes
+// no such call from a function that returns a Status.
+DAT_RETURN Evd::dequeue(DAT_EVENT* event) {
+  if (event == nullptr || !lock_.try_lock()) [[unlikely]] {
+    return dequeue_slowly(event);
   }
+  if (obstacles_ != 0) return dequeue_batched(*event);
+  taker_ = event;
+  const int count = transport::poll(*completions_, batch_, kBatch);
+  if (count != 1) return count == 0 ? found_none_and_unlock() : dequeue_from_new_batch(count);
+  return WorkQueue::complete_plainly(batch_[0], this, *taker_) ? found_and_unlock() : dequeue_from_new_batch(1);
+}
+
+DAT_RETURN Evd::dequeue_slowly(DAT_EVENT* event) {
+  if (event == nullptr) return bad_argument(2).code();
   lock_.lock();
-  if (obstacles_ == 0) [[likely]] {
-    const int count = transport::poll(*completions_, batch_, kBatch);
-    if (count == 1 && WorkQueue::complete_plainly(batch_[0], this, *event)) [[likely]] {
-      return found_and_unlock();
-    }
-    if (count <= 0) {
-      const std::uint64_t polls = ++counters_[DCNT_EVD_DEQUEUE_NOT_FOUND];
-      lock_.unlock();
-      transport::idle(polls);
-      return DAT_QUEUE_EMPTY;
-    }
-    begin_batch(count);
+  return dequeue_batched(*event);
+}
+
+DAT_RETURN Evd::dequeue_from_new_batch(int count) {
+  if (count < 0) {
+    transport::on_failed_poll(*completions_, count);
+    return found_none_and_unlock();
   }
-  if (obstacles_ != kBatched || !WorkQueue::complete_plainly(*next_, this, *event)) [[unlikely]] {
-    return dequeue_queued(*event);
+  begin_batch(count);
+  return dequeue_batched(*taker_);
+}
+
+DAT_RETURN Evd::dequeue_batched(DAT_EVENT& event) {
+  if (obstacles_ != kBatched || !WorkQueue::complete_plainly(*next_, this, event)) [[unlikely]] {
+    return dequeue_queued(event).code();
   }
   if (++next_ == end_) obstacles_ = 0;
   return found_and_unlock();
 }
 
-Status Evd::found_and_unlock() {
+DAT_RETURN Evd::found_none_and_unlock() {
+  const std::uint64_t polls = ++counters_[DCNT_EVD_DEQUEUE_NOT_FOUND];
+  lock_.unlock();
+  transport::idle(polls);
+  return DAT_QUEUE_EMPTY;
+}
+
+DAT_RETURN Evd::found_and_unlock() {
   ++counters_[DCNT_EVD_DEQUEUE_FOUND];
   lock_.unlock();
-  return kOk;
+  return DAT_SUCCESS;
 }
 
 void Evd::begin_batch(int count) {
@@ -80,7 +98,7 @@ void Evd::absorb() {
         static_cast<Srq*>(operation.subject)->complete(operation, *next_);
       }
     }
-    const int count = more ? transport::poll(*completions_, batch_, kBatch) : 0;
+    const int count = more ? poll() : 0;
     if (count <= 0) return set(kBatched, false);
     begin_batch(count);
     more = count == kBatch;

@@ -8,23 +8,23 @@
 
 namespace dapple {
 
-Status Evd::wait(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT* event, DAT_COUNT* left) {
+DAT_RETURN Evd::wait(DAT_TIMEOUT timeout, DAT_COUNT threshold, DAT_EVENT* event, DAT_COUNT* left) {
   if (event == nullptr || left == nullptr) [[unlikely]] {
-    return bad_argument(event == nullptr ? 4 : 5);
+    return bad_argument(event == nullptr ? 4 : 5).code();
   }
   const os::DeferredCancel deferred;
   lock_.lock();
   ++counters_[DCNT_EVD_WAIT];
   if (obstacles_ == 0 && threshold == 1) [[likely]] {
-    const int count = transport::poll(*completions_, batch_, kBatch);
+    const int count = poll();
     if (count == 1 && WorkQueue::complete_plainly(batch_[0], this, *event)) {
       lock_.unlock();
       *left = 0;
-      return kOk;
+      return DAT_SUCCESS;
     }
     if (count > 0) begin_batch(count);
   }
-  return wait_queued(timeout, threshold, *event, *left);
+  return wait_queued(timeout, threshold, *event, *left).code();
 }
 
 Status Evd::check_wait(DAT_COUNT threshold) const {

@@ -22,7 +22,7 @@ bool WorkQueue::Ring::allocate(int depth) {
 void WorkQueue::install(Ring ring, Evd* evd, bool datagram) {
   std::uninitialized_fill_n(ring.first.get(), ring.size, Operation{&owner_, {}, this, 0, DAT_DTO_RECEIVE, 0});
   begin_ = std::move(ring.first);
-  tail_ = begin_.get();
+  limit_ = tail_ = begin_.get();
   end_ = tail_ + ring.size;
   head_.store(begin_ == nullptr ? nullptr : before(tail_));
   evd_ = evd;
@@ -43,7 +43,7 @@ bool WorkQueue::still_full() {
 }
 
 Operation& WorkQueue::pop() {
-  tail_ = before(tail_);
+  limit_ = tail_ = before(tail_);
   tail_->subject = &owner_;
   return *tail_;
 }
@@ -193,9 +193,8 @@ void WorkQueue::complete_shared(DAT_DTO_COOKIE cookie, const transport::Completi
 
 void WorkQueue::succeed(const Operation& operation, const transport::Completion& completion) {
   if ((operation.treatment & Operation::kSuppressed) != 0) return;
-  const bool receive = received_mask_ != 0;
-  const DAT_EVENT event = completion_event(operation, DAT_DTO_SUCCESS, receive ? &completion : nullptr);
-  if (receive) owner_.received(event.event_data.dto_completion_event_data);
+  const DAT_EVENT event = completion_event(operation, DAT_DTO_SUCCESS, receives_ ? &completion : nullptr);
+  if (receives_) owner_.received(event.event_data.dto_completion_event_data);
   deliver(event, (operation.treatment & Operation::kUnsignalled) == 0);
 }
 

@@ -50,28 +50,27 @@ class WorkQueue {
     std::size_t size = 0;
   };
 
-  WorkQueue(QueueOwner& owner, bool receives) : received_mask_(receives ? UINT32_MAX : 0), owner_(owner) {}
+  WorkQueue(QueueOwner& owner, bool receives) : receives_(receives), owner_(owner) {}
 
   // The short path of a dequeue. Returns false, having done nothing, if the completion needs complete().
   static bool complete_plainly(const transport::Completion& completion, DAT_EVD_HANDLE evd, DAT_EVENT& event) {
     constexpr std::uint32_t kExtras = transport::Completion::kWithImmediate | transport::Completion::kWithInvalidate;
+    static_assert(DAT_DTO_SEND < DAT_DTO_RECEIVE && DAT_DTO_RDMA_WRITE < DAT_DTO_RECEIVE &&
+                  DAT_DTO_RDMA_READ < DAT_DTO_RECEIVE);
     Operation& operation = Operation::of(completion);
-    if (((completion.flags & kExtras) | completion.status | operation.treatment) != 0) return false;
-    WorkQueue& queue = *operation.queue;
-    if (queue.diversions_ != 0) return false;
-    const std::uint32_t length = (completion.length & queue.received_mask_) | operation.length;
-    event.event_number = DAT_DTO_COMPLETION_EVENT;
-    event.evd_handle = evd;
-    DAT_DTO_COMPLETION_EVENT_DATA& data = event.event_data.dto_completion_event_data;
-    static_assert(offsetof(Operation, cookie) == offsetof(DAT_DTO_COMPLETION_EVENT_DATA, user_cookie));
-    data.operation = static_cast<DAT_DTOS>(operation.kind);
-    std::memcpy(&data, &operation, sizeof operation.subject + sizeof operation.cookie);
-    data.status = DAT_DTO_SUCCESS;
-    data.transfered_length = length;
-    data.rmr_context = 0;
-    ++queue.plain_count;
-    queue.plain_bytes += length;
-    queue.head_.store(&operation, std::memory_order_release);
+    WorkQueue* queue = operation.queue;
+    // Any treatment puts this beyond every kind.
+    const std::uint32_t kind = operation.kind | std::uint32_t{operation.treatment} << 16;
+    if (completion.status != 0) return false;
+    if (kind < DAT_DTO_RECEIVE) {
+      if (queue->diversions_ != 0) return false;
+      queue->finish(operation, kind, operation.length, evd, event);
+      return true;
+    }
+    if (kind != DAT_DTO_RECEIVE || (completion.flags & kExtras) != 0 || queue->diversions_ != 0) return false;
+    ++queue->plain_count;
+    queue->plain_bytes += completion.length;
+    queue->finish(operation, DAT_DTO_RECEIVE, completion.length, evd, event);
     return true;
   }
 
@@ -84,12 +83,12 @@ class WorkQueue {
   // For a device on which requests overtake reads. Every read must then ask for a completion.
   void sort_completions() { diversions_ |= kSorting; }
   Gate gate() const { return gate_; }
-  // `direct` lets plain posts take their short path.
-  void set_gate(Gate gate, bool direct = false) {
+  // Plain posts of up to `longest_plain` bytes may take their short path.
+  void set_gate(Gate gate, std::uint32_t longest_plain = 0) {
     gate_ = gate;
-    direct_ = direct;
+    longest_plain_ = longest_plain;
   }
-  bool direct() const { return direct_; }
+  bool takes_plainly(std::uint32_t length) const { return length - 1 < longest_plain_; }
   bool full() const {
     const Operation* head = head_.load(std::memory_order_acquire);
     return head == tail_;
@@ -97,7 +96,24 @@ class WorkQueue {
   // As full(), after a look for completions.
   bool still_full();
   // The place for a new operation, which counts as outstanding from here on.
-  Operation& push() { return *std::exchange(tail_, after(tail_)); }
+  Operation& push() {
+    limit_ = after(tail_);
+    return *std::exchange(tail_, limit_);
+  }
+  // The same, or null if the ring is full. Up to the limit that it remembers, it need not look at the head or the end.
+  Operation* try_push() {
+    Operation* place = tail_;
+    if (place == nullptr) __builtin_unreachable();
+    if (place != limit_) [[likely]] {
+      tail_ = place + 1;
+      return place;
+    }
+    Operation* head = head_.load(std::memory_order_acquire);
+    if (head == place) return nullptr;
+    tail_ = after(place);
+    limit_ = head >= tail_ ? head : end_ - 1;
+    return place;
+  }
   // Takes that back, if the transport refused it.
   Operation& pop();
   // For the last operation, if the transport refused it because the pair had stopped. It is flushed in its turn.
@@ -146,6 +162,18 @@ class WorkQueue {
   // Any of these keeps completions off the short path.
   enum Diversion : std::uint8_t { kHolding = 1, kFailed = 2, kFollowed = 4, kEnding = 8, kRefused = 16, kSorting = 32 };
 
+  void finish(Operation& operation, std::uint32_t kind, std::uint32_t length, DAT_EVD_HANDLE evd, DAT_EVENT& event) {
+    event.event_number = DAT_DTO_COMPLETION_EVENT;
+    event.evd_handle = evd;
+    DAT_DTO_COMPLETION_EVENT_DATA& data = event.event_data.dto_completion_event_data;
+    static_assert(offsetof(Operation, cookie) == offsetof(DAT_DTO_COMPLETION_EVENT_DATA, user_cookie));
+    data.operation = static_cast<DAT_DTOS>(kind);
+    std::memcpy(&data, &operation, sizeof operation.subject + sizeof operation.cookie);
+    data.status = DAT_DTO_SUCCESS;
+    data.transfered_length = length;
+    data.rmr_context = 0;
+    head_.store(&operation, std::memory_order_release);
+  }
   Operation* after(Operation* operation) const { return operation + 1 == end_ ? begin_.get() : operation + 1; }
   Operation* before(Operation* operation) const { return (operation == begin_.get() ? end_ : operation) - 1; }
   void await_completion_of(const Operation* last);
@@ -158,12 +186,13 @@ class WorkQueue {
 
   os::SpinLock lock_;
   Gate gate_ = Gate::closed;
-  bool direct_ = false;
   std::uint8_t diversions_ = 0;  // The EVD's lock guards it, and all from last_posted_ on.
   bool followed_ = false;
-  const std::uint32_t received_mask_;
+  const bool receives_;
   int suppressed_run_ = 0;
-  Operation* tail_ = nullptr;              // The next to be posted.
+  std::uint32_t longest_plain_ = 0;
+  Operation* tail_ = nullptr;  // The next to be posted.
+  Operation* limit_ = nullptr;
   std::atomic<Operation*> head_{nullptr};  // The last that has finished.
   os::Owned<Operation> begin_;
   Operation* end_ = nullptr;

@@ -33,6 +33,7 @@ void Object::forget_slots() {
 
 void Object::publish() {
   adapter_->objects(type_).push_back(*this);
+  if (type_ != DAT_HANDLE_TYPE_IA) __atomic_store_n(&provider, &provider_table(type_), __ATOMIC_RELAXED);
   tag_.store(kFirstTag + type_, std::memory_order_release);
 }
 
@@ -47,6 +48,7 @@ Status Object::publish_if(Status made, DAT_HANDLE* handle) {
 }
 
 void Object::withdraw() {
+  __atomic_store_n(&provider, &provider_table(), __ATOMIC_RELAXED);
   tag_.store(0, std::memory_order_relaxed);
   unlist();
 }

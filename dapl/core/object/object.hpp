@@ -24,6 +24,8 @@ inline constexpr int kHandleTypes = DAT_HANDLE_TYPE_CSP + 1;
 
 // The functions that the registry dispatches to, for the objects that this process has made.
 const DAT_PROVIDER& provider_table();
+// The same for a live object of that type. Its data path need not ask what the handle is.
+const DAT_PROVIDER& provider_table(DAT_HANDLE_TYPE type);
 
 // The registry reads word 0 of a handle.
 struct Dispatchable {
@@ -53,6 +55,10 @@ class Object : public Dispatchable, public os::ListNode<Object> {
 
   Adapter& adapter() const { return *adapter_; }
   DAT_HANDLE_TYPE type() const { return type_; }
+  // Alive, and made by this library in this process.
+  bool is_ours(DAT_HANDLE_TYPE type) const {
+    return __atomic_load_n(&provider, __ATOMIC_RELAXED) == &provider_table(type);
+  }
   // Alive, and of that type.
   bool is(DAT_HANDLE_TYPE type) const { return tag_.load(std::memory_order_relaxed) == kFirstTag + type; }
   bool alive() const { return tag_.load(std::memory_order_relaxed) - kFirstTag < kHandleTypes; }

@@ -71,6 +71,8 @@ int poll(CompletionQueue& queue, Completion* completions, int room) {
   return count;
 }
 
+void on_failed_poll(CompletionQueue& /*queue*/, int /*result*/) {}
+
 void arm(CompletionQueue& queue, bool solicited_only) {
   using Armed = CompletionQueue::Armed;
   const os::Guard guard(queue.engine);

@@ -135,7 +135,8 @@ bool QueuePair::send_in_one_packet(Work& work, Segments segments) {
   if (payload == nullptr) return false;
   copy_for_peer(payload, bytes_at(source.virtual_address), length);
   lane.publish(work.header, length, channel_.requests_in.position());
-  length > kInlineBytes ? void(work.set_segments(segments)) : work.use_copy(payload);
+  work.set_segments(segments);
+  if (length <= kInlineBytes) work.use_copy(payload);
   work.end = lane.written();
   begin_waiting(work);
   channel_.tell();

@@ -9,7 +9,16 @@ namespace dapple::os {
 // For the data path and other short sections. A waiter soon gives up its CPU, since the holder may need it.
 class SpinLock {
  public:
-  [[nodiscard]] bool try_lock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
+  [[nodiscard]] bool try_lock() {
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+    // The compiler takes four instructions for this.
+    bool was_held = false;
+    asm volatile("lock btsl $0, %1" : "=@ccc"(was_held), "+m"(held_) : : "memory");
+    return !was_held;
+#else
+    return held_.exchange(1, std::memory_order_acquire) == 0;
+#endif
+  }
   void lock() {
     if (!try_lock()) [[unlikely]] {
       lock_contended();

@@ -11,7 +11,8 @@ from .probes import measure_words
 from .rows import Figures, Probe
 from .setup import Setup, Stack
 
-DAT_LIBRARY = re.compile(r"libdat2\.|libdapl")
+# Callgrind fails to name some builds of our libdat2, so code of no known object counts too.
+DAT_LIBRARY = re.compile(r"libdat2\.|libdapl|\?\?\?")
 DRIVER = re.compile(r"libibverbs\.|librdmacm\.|lib\w+-rdmav\d+\.|lib(mlx[45]|efa|mana|hns)\.")
 POLLED = ("message", "empty-dequeue", "write")
 
@@ -85,8 +86,8 @@ def instructions(setup: Setup, stack: Stack, endpoints: int) -> Probe:
         for part in sorted(folder.glob("part.*")):
             profile = read_profile(part.read_text())
             path = part.rename(folder / f"{profile.name.replace('/', '-')}.callgrind")
-            if not profile.instructions:
-                raise Failure(f"{path} shows nothing of the DAT libraries")
+            if not any(function.startswith(("libdat2", "???")) for function in profile.instructions):
+                raise Failure(f"{path} shows nothing of the registry")
             if setup.breakdown and endpoints == 1 and not profile.name.startswith("blocking"):
                 print_breakdown(profile, count, path)
             profiles[profile.name] = profile

@@ -25,7 +25,7 @@ def counts(setup: Setup, label: str, ours: Stack, incumbent: Stack) -> list[Row]
     rows: list[Row] = []
     for name, title in OPERATIONS.items():
         figure, peer = Figure(mine, f"{name}/1"), Figure(theirs, f"{name}/1")
-        rows.append(Row(f"{label}/count-{name}", title, COUNT, figure, "incumbent", peer, at_most(1 / 3, "1/3")))
+        rows.append(Row(f"{label}/count-{name}", title, COUNT, figure, "incumbent", peer, at_most(0.25)))
     calls = Figure(mine, "system-calls")
     return [*rows, Row(f"{label}/count-system-calls", "System calls on the polled path", COUNT, calls, target=NONE)]
 
