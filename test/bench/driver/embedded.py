@@ -4,38 +4,37 @@ from . import peers
 from .probes import measure, microbenchmark
 from .rows import Figure, Row, Target, Unit, at_least, at_most
 from .setup import Setup, Stack
-from .units import KIB, KIBIBYTES, MIB, MICROSECONDS, MILLIONS_A_SECOND, NANOSECONDS, bandwidth, size_name
+from .units import KIB, KIBIBYTES, MIB, MILLIONS_A_SECOND, NANOSECONDS, bandwidth
 from .verbs import GROWTH, idle_cpu_row
 
 WINDOW = 32
-PLOT_SIZES = (8, 64, 256, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB)
 EMBEDDED = Stack("ofa-v2-shm")
 
 
 class OnOneHost:
-    """Figures of about a tenth of a second each: a short run is more often undisturbed."""
+    """Figures of a twentieth of a second or so: a short run is more often undisturbed."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
     def round_trips(self, size: int) -> int:
-        return self.setup.count(200 * MIB // (size + KIB))
+        return self.setup.count(100 * MIB // (size + 2 * KIB) + 30)
 
     def transfers(self, size: int) -> int:
-        return self.setup.count(512 * MIB // (size + 512))
+        return self.setup.count(200 * MIB // (size + 512) + 100)
 
     def latency(self, name: str, size: int = 8, **settings: int) -> Figure:
         count = self.round_trips(size)
         return Figure(measure(self.setup, EMBEDDED, name, size=size, count=count, **settings))
 
-    def stream(self, name: str, size: int) -> Figure:
-        return Figure(measure(self.setup, EMBEDDED, name, size=size, count=self.transfers(size), window=WINDOW))
+    def stream(self, name: str, size: int, window: int = WINDOW) -> Figure:
+        return Figure(measure(self.setup, EMBEDDED, name, size=size, count=self.transfers(size), window=window))
 
-    def ucx_latency(self, test: str = "tag_lat", size: int = 8) -> Figure:
+    def ucx_latency(self, test: str, size: int = 8) -> Figure:
         return peers.ucx(self.setup, test, size, self.round_trips(size))
 
-    def ucx_stream(self, size: int) -> Figure:
-        return peers.ucx(self.setup, "tag_bw", size, self.transfers(size), WINDOW)
+    def ucx_stream(self, test: str, size: int, window: int) -> Figure:
+        return peers.ucx(self.setup, test, size, self.transfers(size), window)
 
     def libfabric_latency(self, size: int = 8) -> Figure:
         return peers.libfabric(self.setup, size, self.round_trips(size))
@@ -43,7 +42,7 @@ class OnOneHost:
 
 def embedded_transfers(setup: Setup) -> list[Row]:
     on = OnOneHost(setup)
-    send, write = on.latency("send-latency"), on.latency("write-latency")
+    send, write = on.latency("send-latency"), on.latency("polled-write-latency")
     writev = on.stream("bare-write-stream", MIB)
     read = on.stream("read-stream", MIB)
     rows: list[Row] = []
@@ -52,22 +51,19 @@ def embedded_transfers(setup: Setup) -> list[Row]:
         rows.append(Row(f"shm/{name}", title, unit, ours, peer_name, peer, *target))
 
     title = "8 B send latency"
-    add("send-latency", title, NANOSECONDS, send, "UCX tag_lat", on.ucx_latency(), at_most(1))
     add("send-latency-libfabric", title, NANOSECONDS, send, "libfabric shm", on.libfabric_latency())
     add("send-latency-floor", title, NANOSECONDS, send, "one cache line", on.latency("cache-line-latency"))
-    for name, title, size, unit in (
-        ("send-rate", "8 B message rate", 8, MILLIONS_A_SECOND),
-        ("send-64k", "64 KiB send bandwidth", 64 * KIB, bandwidth(64 * KIB)),
-        ("send-1m", "1 MiB send bandwidth", MIB, bandwidth(MIB)),
-    ):
-        add(name, title, unit, on.stream("send-stream", size), "UCX tag_bw", on.ucx_stream(size), at_least(1))
+    title = "8 B RDMA write rate, to a target that polls"
+    writes, sends = on.stream("polled-write-stream", 8), on.stream("send-stream", 8)
+    add("write-rate", title, MILLIONS_A_SECOND, writes, "our sends", sends, at_least(0.8))
     unit, target = bandwidth(MIB), at_least(0.9)
     add("write-1m", "1 MiB RDMA write", unit, on.stream("write-stream", MIB), "process_vm_writev", writev, target)
     add("read-1m", "1 MiB RDMA read", unit, read, "process_vm_writev", writev, target)
     add("read-1m-readv", "1 MiB RDMA read", unit, read, "process_vm_readv", on.stream("bare-read-stream", MIB))
-    title = "8 B RDMA write latency"
-    add("write-latency", title, NANOSECONDS, write, "process_vm_writev", on.latency("bare-write-latency"), at_most(1.2))
+    title = "8 B RDMA write latency, to a target that polls"
     add("write-latency-ucx", title, NANOSECONDS, write, "UCX ucp_put_lat", on.ucx_latency("ucp_put_lat"))
+    one, two = on.stream("threads-on-one-adapter", 8), on.stream("threads-on-two-adapters", 8)
+    add("threads", "8 B message in each of two threads of one adapter", NANOSECONDS, one, "two adapters", two, at_most(1.2))
     return rows
 
 
@@ -101,21 +97,6 @@ def embedded(setup: Setup) -> list[Row]:
         )
     ]
     return [*embedded_transfers(setup), *embedded_growth(setup), *idle, idle_cpu_row(setup, "shm", EMBEDDED)]
-
-
-def plot(setup: Setup) -> list[Row]:
-    on = OnOneHost(setup)
-    rows: list[Row] = []
-    for size in PLOT_SIZES[:: 4 if setup.smoke else 1]:
-        latency, stream = on.latency("send-latency", size), on.stream("send-stream", size)
-        for kind, unit, ours, peer_name, peer in (
-            ("latency", MICROSECONDS, latency, "UCX", on.ucx_latency(size=size)),
-            ("latency", MICROSECONDS, latency, "libfabric", on.libfabric_latency(size)),
-            ("bandwidth", bandwidth(size), stream, "UCX", on.ucx_stream(size)),
-        ):
-            title = f"{size_name(size)} send {kind}"
-            rows.append(Row(f"plot/{kind}/{peer_name.lower()}/{size}", title, unit, ours, peer_name, peer))
-    return rows
 
 
 def memory(setup: Setup) -> list[Row]:

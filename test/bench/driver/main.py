@@ -13,15 +13,15 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import embedded, guest, page, render, rows, verbs
+from . import embedded, guest, page, peers, render, rows, sizes, verbs
 from .commands import Failure, Unavailable
 from .rows import Result, Row
 from .setup import SOURCE, Setup, two_cores
 
 Tables = dict[str, list[Row]]
 ROUNDS = 9
-# The embedded provider's ratios lie closest to their targets, and its runs are short.
-EMBEDDED_ROUNDS = 21
+# The runs of the first are short, and the second has five hundred in a round.
+ROUNDS_OF = {"shm": 21, "sizes": 5}
 
 
 def parse() -> argparse.Namespace:
@@ -41,7 +41,7 @@ def parse() -> argparse.Namespace:
     )
     add = parser.add_argument
     add(
-        "patterns", nargs="*", metavar="ROW", help="a table (shm, memory, plot, cma, scm) or a glob of rows (*/count-*)"
+        "patterns", nargs="*", metavar="ROW", help="a table (sizes, shm, memory, cma, scm) or a glob of rows (*/count-*)"
     )
     add("--list", action="store_true", help="name the rows and measure nothing")
     add("--adapter", action="append", metavar="NAME", help="measure this verbs adapter of this machine, with no guest")
@@ -65,10 +65,12 @@ def all_tables(setup: Setup, adapters: list[str] | None) -> Tables:
     labels = {adapter: label for label, adapter in guest.ADAPTERS.items()}
     tables: Tables = {}
     if not adapters:
-        tables = {"shm": embedded.embedded(setup), "memory": embedded.memory(setup), "plot": embedded.plot(setup)}
+        tables = {"sizes": sizes.sizes(setup), "shm": embedded.embedded(setup), "memory": embedded.memory(setup)}
     for adapter in adapters or labels:
         label = labels.get(adapter, adapter)
         tables[label] = verbs.verbs(setup, label, adapter)
+        # In our own guest these would describe the emulator.
+        tables[label] += verbs.latencies(setup, label, adapter) if adapters else []
     return tables
 
 
@@ -102,7 +104,7 @@ def measure(setup: Setup, tables: Tables, options: argparse.Namespace) -> Iterat
     in_guest = [] if options.adapter else [name for name in tables if name in guest.ADAPTERS]
     for name, table in tables.items():
         if name not in in_guest:
-            rounds = options.rounds or (EMBEDDED_ROUNDS if name == "shm" else ROUNDS)
+            rounds = options.rounds or ROUNDS_OF.get(name, ROUNDS)
             yield name, rows.measure(table, 1 if setup.smoke else rounds)
     if in_guest:
         passed_on = [f"--{flag}" for flag in ("breakdown", "smoke") if getattr(options, flag)]
@@ -124,12 +126,14 @@ def benchmark(setup: Setup, options: argparse.Namespace) -> int:
     choose_configuration(setup, bool(options.adapter))
     verbose = not (options.quiet or setup.smoke)
     if verbose:
-        print(f"Built with {page.build_flags(setup)}; load average {os.getloadavg()[0]:.1f}")
+        print(f"Built with {page.build_flags(setup)}; {peers.ucx_name(setup)}; load average {os.getloadavg()[0]:.1f}")
     everything: list[Result] = []
     for name, results in measure(setup, tables, options):
         everything += results
         if not options.quiet:
             print("\n".join(map(render.as_case, results)) if setup.smoke else f"\n{render.as_columns(results)}")
+        if verbose and name == "sizes":
+            print(f"\n{render.as_summary(results)}")
         if options.report and len(results) == len(whole[name]) and not any(result.problem for result in results):
             page.write(setup, name, results)
             print(f"The manual now has this {name} table.")

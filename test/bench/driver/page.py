@@ -6,13 +6,13 @@ import re
 import subprocess
 from collections.abc import Sequence
 
-from . import plot, render
+from . import peers, plot, render
 from .commands import Failure
 from .rows import Result
 from .setup import SOURCE, Setup
 
 PAGE = SOURCE / "doc/performance.md"
-PEER_PACKAGES = ("ucx-utils", "libfabric-bin", "perftest", "libibverbs1", "valgrind")
+PEER_PACKAGES = ("libfabric-bin", "perftest", "libibverbs1", "valgrind")
 
 
 def with_section(page: str, name: str, content: str) -> str:
@@ -45,15 +45,14 @@ def machine(setup: Setup) -> str:
             f"- Processor: {processor}.",
             f"- System: {platform.freedesktop_os_release()['PRETTY_NAME']}, Linux {platform.release().split('-')[0]}.",
             f"- Build: {compiler} {output_of(compiler, '-dumpfullversion')}, `{build_flags(setup)}`.",
-            f"- Peers and tools: {', '.join(versions.splitlines())}.",
+            f"- Peers and tools: {peers.ucx_name(setup)}, {', '.join(versions.splitlines())}.",
         ]
     )
 
 
 def write(setup: Setup, table: str, results: Sequence[Result]) -> None:
     page = with_section(PAGE.read_text(), "machine", machine(setup))
-    if table == "plot":
+    if table == "sizes":
         PAGE.with_suffix(".svg").write_text(plot.draw(results))
-    else:
-        page = with_section(page, table, render.as_markdown(results))
-    PAGE.write_text(page)
+    content = render.as_summary(results) if table == "sizes" else render.as_markdown(results)
+    PAGE.write_text(with_section(page, table, content))

@@ -1,9 +1,12 @@
 """Probes that run other projects' programs. Their ends find each other over TCP on the loopback address."""
 
+import os
 import re
+import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
-from .commands import Command, Failure, free_port, installed, last_words, run_pair
+from .commands import Command, Failure, Unavailable, free_port, installed, last_words, run, run_pair
 from .probes import device_of
 from .rows import Figure, Figures, Probe
 from .setup import Setup, Stack
@@ -23,10 +26,27 @@ def client_figure(
     return float(found[1])
 
 
+def ucx_prefix(setup: Setup) -> Path:
+    """A conda environment in the build folder, or the active one, comes before the system's UCX."""
+    for prefix in (setup.build / "ucx", os.environ.get("CONDA_PREFIX")):
+        if prefix and (Path(prefix) / "bin/ucx_perftest").exists():
+            return Path(prefix)
+    return Path(shutil.which(installed("ucx_perftest", "ucx-utils")) or "").parents[1]
+
+
+def ucx_name(setup: Setup) -> str:
+    try:
+        prefix = ucx_prefix(setup)
+    except Unavailable:
+        return "no UCX"
+    version = re.findall(r"\d+\.\d+\.\d+", run(Command([str(prefix / "bin/ucx_info"), "-v"])))[0]
+    return f"UCX {version} ({'conda-forge' if (prefix / 'conda-meta').is_dir() else 'from the system'})"
+
+
 def ucx(setup: Setup, test: str, size: int, count: int, window: int = 1) -> Figure:
     def take() -> Figures:
         port = free_port()
-        server = [installed("ucx_perftest", "ucx-utils"), "-p", str(port)]
+        server = [str(ucx_prefix(setup) / "bin/ucx_perftest"), "-p", str(port)]
         client = [*server, LOOPBACK, *f"-t {test} -s {size} -n {count} -w {count // 10 + 1} -O {window} -f -v".split()]
         # The last column is messages a second over the whole run. The latency columns have too few digits.
         rate = client_figure(setup, server, client, port, {"UCX_TLS": "sm,self"}, rf"^ *\d+,.*,({NUMBER})$")

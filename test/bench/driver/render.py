@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 
 from .rows import Result
+from .sizes import Pattern, patterns_of
+from .units import size_name
 
 HEADINGS = ["Measure", "Dapple", "Against", "Theirs", "Ratio", "Spread", "Target", "Verdict"]
 
@@ -37,9 +39,28 @@ def as_columns(results: Sequence[Result]) -> str:
     return "\n".join([*text, *(f"{name}: {problem}" for problem, name in problems.items())])
 
 
-def as_markdown(results: Sequence[Result]) -> str:
-    lines = [HEADINGS, ["---", "--:", "---", "--:", "--:", "---", "---", "---"], *map(cells, results)]
+def markdown(lines: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def as_markdown(results: Sequence[Result]) -> str:
+    return markdown([HEADINGS, ["---", "--:", "---", "--:", "--:", "---", "---", "---"], *map(cells, results)])
+
+
+def summary_of(pattern: Pattern) -> list[str]:
+    def at(size: int) -> str:
+        return f"{number(pattern.results[size].ratio)} at {size_name(size)}"
+
+    sample = pattern.sample
+    met = sum(result.verdict == "met" for result in pattern.results.values())
+    tally = f"{met} of {len(pattern.results)} sizes" if sample.target else ""
+    return [sample.title.partition(":")[0], sample.peer_name, *map(at, pattern.best_and_worst()), sample.target, tally]
+
+
+def as_summary(results: Sequence[Result]) -> str:
+    """One line for each pattern of the table of sizes."""
+    headings = ["Pattern", "Against", "Best ratio", "Worst ratio", "Target", "Met at"]
+    return markdown([headings, ["---"] * len(headings), *map(summary_of, patterns_of(results))])
 
 
 def as_case(result: Result) -> str:

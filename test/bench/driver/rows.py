@@ -23,6 +23,14 @@ class Probe:
 class Figure:
     probe: Probe
     name: str = "ns"
+    rival: Probe | None = None  # in each round the smaller of the two counts
+
+    def or_better(self, other: "Figure") -> "Figure":
+        return Figure(self.probe, self.name, other.probe)
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [self.probe, self.rival] if self.rival else [self.probe]
 
 
 @dataclass(frozen=True)
@@ -94,11 +102,15 @@ def take_samples(probes: Sequence[Probe], rounds: int) -> dict[Probe, list[Figur
 
 
 def judge(row: Row, samples: Mapping[Probe, list[Figures] | Failure]) -> Result:
-    def values(figure: Figure) -> list[float]:
-        taken = samples[figure.probe]
+    def rounds_of(probe: Probe) -> list[Figures]:
+        taken = samples[probe]
         if isinstance(taken, Failure):
             raise taken
-        return [row.unit.convert(figures[figure.name]) for figures in taken]
+        return taken
+
+    def values(figure: Figure) -> list[float]:
+        rounds = zip(*map(rounds_of, figure.probes), strict=True)
+        return [row.unit.convert(min(figures[figure.name] for figures in runs)) for runs in rounds]
 
     result = Result(row.name, row.title, row.unit.label, row.peer_name, row.target.text if row.target else "")
     try:
@@ -123,6 +135,6 @@ def judge(row: Row, samples: Mapping[Probe, list[Figures] | Failure]) -> Result:
 
 
 def measure(rows: Sequence[Row], rounds: int) -> list[Result]:
-    probes = [figure.probe for row in rows for figure in (row.ours, row.peer) if figure]
+    probes = [probe for row in rows for figure in (row.ours, row.peer) if figure for probe in figure.probes]
     samples = take_samples(probes, rounds)
     return [judge(row, samples) for row in rows]

@@ -42,7 +42,8 @@ def growth(setup: Setup, label: str, ours: Stack) -> list[Row]:
     return rows
 
 
-def latencies(setup: Setup, label: str, ours: Stack, incumbent: Stack) -> list[Row]:
+def latencies(setup: Setup, label: str, adapter: str) -> list[Row]:
+    ours, incumbent = Stack(adapter), Stack(adapter, incumbent=True)
     count = setup.count(200 if setup.emulated else 100_000)
     rows: list[Row] = []
     for name, title in (("send", "8 B send latency"), ("write", "8 B RDMA write latency")):
@@ -68,5 +69,4 @@ def verbs(setup: Setup, label: str, adapter: str) -> list[Row]:
         Row(
             f"{label}/cache", "Cache hit on 1 MiB", MICROSECONDS, hit, "create and free", miss, at_most(1 / 50, "1/50")
         ),
-        *latencies(setup, label, ours, incumbent),
     ]
