@@ -23,6 +23,7 @@ libdaplshm_la_SOURCES = \
 	dapl/shm/engine/delivery.cpp \
 	dapl/shm/engine/domain.hpp \
 	dapl/shm/engine/engine.cpp dapl/shm/engine/engine.hpp \
+	dapl/shm/engine/engine_set.cpp dapl/shm/engine/engine_set.hpp \
 	dapl/shm/engine/first_receives.cpp \
 	dapl/shm/engine/memory.cpp \
 	dapl/shm/engine/offers.cpp \

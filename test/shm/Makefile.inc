@@ -5,6 +5,8 @@ endif
 test_shm_shm_test_SOURCES = \
 	test/shm/addresses_test.cpp \
 	test/shm/copies_test.cpp \
+	test/shm/delivery_test.cpp \
+	test/shm/engines_test.cpp \
 	test/shm/first_receives_test.cpp \
 	test/shm/peers_test.cpp \
 	test/shm/sandbox.cpp test/shm/sandbox.hpp \

@@ -29,7 +29,7 @@ void Channel::allow_direct(bool allowed) {
 
 void Channel::announce(Presence wake_from) const {
   const std::uint32_t pair = attached_.peer.pair;
-  attached_.directory->inbox().news.word_of(pair).fetch_or(PairSet::bit_of(pair));
+  attached_.directory->inbox_for(pair).news.word_of(pair).fetch_or(PairSet::bit_of(pair));
   if (presence() >= wake_from) ring();
 }
 

@@ -61,7 +61,9 @@ class Channel {
   bool is_watched() const { return theirs_->attention.watched.load(std::memory_order_relaxed) != 0; }
   Outcome peer_verdict() const { return theirs_->attention.verdict.load(); }
 
-  Presence presence() const { return attached_.directory->published().presence.load(); }
+  Presence presence() const {
+    return attached_.directory->published().engines[engine_of(attached_.peer.pair)].presence.load();
+  }
 
   // The peer's thread is woken if its consumer is at least so far from polling.
   void tell(Presence wake_from = Presence::away) const {

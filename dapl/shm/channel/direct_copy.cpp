@@ -36,7 +36,8 @@ Copied Channel::copy(const DirectCopy& copy) {
     access.words[0] = copy.remote.virtual_address + copy.offset;
     __atomic_store_n(&range_length(access), copy.size, __ATOMIC_RELAXED);
     access.mark.store(mark_of(copy.remote.lmr_context));
-    std::atomic<std::uint64_t>& copiers = attached_.directory->inbox().copiers.word_of(attached_.peer.pair);
+    std::atomic<std::uint64_t>& copiers =
+        attached_.directory->inbox_for(attached_.peer.pair).copiers.word_of(attached_.peer.pair);
     if (const std::uint64_t bit = PairSet::bit_of(attached_.peer.pair); (copiers.load() & bit) == 0)
       copiers.fetch_or(bit);
     Copied result = Copied::peer_halted;

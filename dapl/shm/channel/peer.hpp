@@ -22,7 +22,7 @@ class PeerDirectory : public os::ListNode<> {
 
   static Status open(os::List<PeerDirectory>& known, int memory, Reference& directory);
 
-  Inbox& inbox() const { return *inbox_.as<Inbox>(); }
+  Inbox& inbox_for(std::uint32_t pair) const { return inboxes_.as<Inbox>()[engine_of(pair)]; }
   const Published& published() const { return *published_.as<Published>(); }
   // What `key` allows, if it is alive.
   std::optional<Grant> find(std::uint32_t key) const;
@@ -35,7 +35,7 @@ class PeerDirectory : public os::ListNode<> {
   int users_ = 0;
   pid_t thread_ = 0;
   std::uint32_t key_slots_ = 0;
-  Mapping inbox_;
+  Mapping inboxes_;
   Mapping published_;
 };
 

@@ -61,7 +61,13 @@ struct Grant {
 
 inline constexpr std::uint32_t kMostKeySlots = 1U << 19;
 
-// A set of an adapter's queue pairs. Bit `number % kPairSetBits` stands for every pair of such a number.
+// An adapter has so many engines, each with its own queue pairs. The top bits of a pair's number tell whose it is.
+inline constexpr std::uint32_t kEngines = 8;
+inline constexpr unsigned kEngineShift = 29;
+constexpr std::uint32_t engine_of(std::uint32_t pair) { return pair >> kEngineShift; }
+static_assert(engine_of(UINT32_MAX) == kEngines - 1);
+
+// A set of an engine's queue pairs. Bit `number % kPairSetBits` stands for every pair of such a number.
 inline constexpr std::uint32_t kPairSetBits = 512;
 struct alignas(kApart) PairSet {
   std::atomic<std::uint64_t>& word_of(std::uint32_t pair) { return words[pair % kPairSetBits / 64]; }
@@ -70,13 +76,13 @@ struct alignas(kApart) PairSet {
   std::atomic<std::uint64_t> words[kPairSetBits / 64];
 };
 
-// What peers write, so that the adapter need not look at every pair. The adapter clears the bits.
+// What peers write, so that an engine need not look at every pair. The engine clears the bits.
 struct Inbox {
   PairSet news;     // The peer has news, and the pair is not watched.
   PairSet copiers;  // The peer has begun a direct copy.
 };
 
-// Whether an adapter's consumer will notice news by itself.
+// Whether an engine's consumer will notice news by itself.
 enum class Presence : std::uint32_t {
   polling,
   away,    // It makes no call for now. Whatever must land meanwhile needs a doorbell.
@@ -85,15 +91,17 @@ enum class Presence : std::uint32_t {
 
 // What peers only read.
 struct Published {
-  std::atomic<Presence> presence;
+  struct alignas(kApart) {
+    std::atomic<Presence> presence;
+  } engines[kEngines];
   // The grant of a key is at `key & key_mask`. Under a file size limit the memory ends before the array does.
   alignas(kApart) std::atomic<std::uint32_t> key_mask;
   alignas(kApart) Grant grants[kMostKeySlots];
 };
 
 struct Directory {
-  Inbox inbox;
-  std::byte gap[kLargestPage - sizeof(Inbox)];
+  Inbox inboxes[kEngines];
+  std::byte gap[kLargestPage - sizeof inboxes];
   Published published;
 };
 static_assert(offsetof(Directory, published) == kLargestPage);

@@ -81,7 +81,7 @@ Status open_device(const Opening& opening, Device*& device, Capabilities& capabi
   DAPPLE_TRY(create_shared_memory("dapple-directory", size, made->directory_memory));
   name_directory_thread(made->directory_memory.get(), opening.loop.thread_id());
   DAPPLE_TRY(made->directory.map(made->directory_memory.get(), 0, size, PROT_READ | PROT_WRITE));
-  DAPPLE_TRY(made->engine.start(*made->directory.as<Directory>(), key_slots));
+  DAPPLE_TRY(made->engines.start(*made->directory.as<Directory>(), key_slots));
 
   capabilities = describe(*made, key_slots);
   device = made.release();
@@ -91,12 +91,12 @@ Status open_device(const Opening& opening, Device*& device, Capabilities& capabi
 void close(Device* device) { os::destroy(device); }
 
 Status create_domain(Device& device, Domain*& domain) {
-  domain = os::Make<Domain>{}(Domain{device.engine, ++device.last_domain}).release();
+  domain = os::Make<Domain>{}(Domain{device.engines, ++device.last_domain}).release();
   return domain != nullptr ? kOk : kNoMemory;
 }
 
 Status create_completion_queue(Device& device, int /*entries*/, Callback<> /*overrun*/, CompletionQueue*& queue) {
-  os::Owned<CompletionQueue> made = os::Make<CompletionQueue>{}(device.engine);
+  os::Owned<CompletionQueue> made = os::Make<CompletionQueue>{}(device.engines.first());
   if (made == nullptr) return kNoMemory;
   if (!made->signal.open()) return report_shortage("make a completion queue", device.name);
   queue = made.release();

@@ -5,7 +5,7 @@
 #include "dapl/shm/channel/peer.hpp"
 #include "dapl/shm/channel/shared_memory.hpp"
 #include "dapl/shm/connect/host.hpp"
-#include "dapl/shm/engine/engine.hpp"
+#include "dapl/shm/engine/engine_set.hpp"
 #include "dapl/transport/connector.hpp"
 
 namespace dapple::transport {
@@ -14,9 +14,9 @@ class SocketLink;
 
 struct Device {
   Device(const Opening& opening, bool direct)
-      : engine(opening.name, opening.loop, direct), loop(opening.loop), name(opening.name) {}
+      : engines(opening.name, opening.loop, direct), loop(opening.loop), name(opening.name) {}
 
-  Engine engine;
+  EngineSet engines;
   EventLoop& loop;
   const char* const name;
   Host host;

@@ -29,7 +29,13 @@ void CompletionQueue::notify(const Work& work) {
 }
 
 void CompletionQueue::disarm() {
-  if (std::exchange(armed, Armed::no) != Armed::no) engine.on_disarmed();
+  if (std::exchange(armed, Armed::no) != Armed::no) engine().on_disarmed();
+}
+
+void CompletionQueue::move_to(Engine& engine) {
+  if (armed != Armed::no) this->engine().on_disarmed();
+  settle(engine);
+  if (armed != Armed::no) engine.on_armed();
 }
 
 Failure explain(std::uint32_t completion_status) {
@@ -58,8 +64,8 @@ Failure explain(std::uint32_t completion_status) {
 Status grow(CompletionQueue& /*queue*/, int /*entries*/) { return kOk; }
 
 int poll(CompletionQueue& queue, Completion* completions, int room) {
-  const os::Guard guard(queue.engine);
-  queue.engine.poll();
+  const os::Guard guard(queue);
+  queue.engine().poll();
   if (queue.finished.empty()) return 0;
   note_activity();
   int count = 0;
@@ -75,14 +81,14 @@ void on_failed_poll(CompletionQueue& /*queue*/, int /*result*/) {}
 
 void arm(CompletionQueue& queue, bool solicited_only) {
   using Armed = CompletionQueue::Armed;
-  const os::Guard guard(queue.engine);
-  queue.engine.catch_up();
+  const os::Guard guard(queue);
+  queue.engine().catch_up();
   const Armed before = std::exchange(queue.armed, solicited_only ? Armed::solicited : Armed::any);
-  if (before == Armed::no) queue.engine.on_armed();
+  if (before == Armed::no) queue.engine().on_armed();
 }
 
 bool acknowledge(CompletionQueue& queue) {
-  const os::Guard guard(queue.engine);
+  const os::Guard guard(queue);
   if (queue.raised) queue.signal.clear();
   return std::exchange(queue.raised, false);
 }
@@ -91,7 +97,7 @@ int descriptor(const CompletionQueue& queue) { return queue.signal.fd(); }
 
 void destroy(CompletionQueue* queue) {
   {
-    const os::Guard guard(queue->engine);
+    const os::Guard guard(*queue);
     queue->disarm();
   }
   os::destroy(queue);

@@ -6,11 +6,11 @@
 
 namespace dapple::transport {
 
-// Needs the engine's lock.
-struct CompletionQueue {
+// Needs its lock. No other queue shares its cache lines, since another thread may use that.
+struct alignas(kApart) CompletionQueue : Member {
   enum class Armed : std::uint8_t { no, solicited, any };
 
-  explicit CompletionQueue(Engine& owner) : engine(owner) {}
+  explicit CompletionQueue(Engine& owner) : Member(owner) {}
 
   void add(Work& work, Outcome outcome) {
     work.outcome = outcome;
@@ -21,8 +21,9 @@ struct CompletionQueue {
   }
   [[gnu::noinline]] void notify(const Work& work);
   void disarm();
+  // Under the EngineSet's lock.
+  void move_to(Engine& engine);
 
-  Engine& engine;
   WorkList finished;
   Armed armed = Armed::no;
   bool raised = false;

@@ -13,7 +13,6 @@ namespace {
 constexpr os::Microseconds kTrial = 2;
 // A long message is worth a longer wait, because a peer that polls shares the copying.
 constexpr std::uint32_t kBytesPerTrialTick = 64 << 10;
-constexpr int kSpinsPerLookAround = 16;
 // Enough for a sender to get from its copy to the end of its turn.
 constexpr int kSpinsForWriter = 200;
 
@@ -46,16 +45,14 @@ void QueuePair::deliver_at_once(Work& work) {
 }
 
 void QueuePair::hold_trial(std::uint32_t length) {
-  const os::Microseconds end = os::now() + kTrial + length / kBytesPerTrialTick;
-  for (int spins = 1; running(); ++spins) {
-    const bool peer_posted = channel_.requests_in.has_packet();
-    advance_requests();
-    if (requests_.empty() || os::now() >= end) break;
+  const os::Microseconds end = os::now() + kTrial + std::min(length, kLargestCopy) / kBytesPerTrialTick;
+  while (running()) {
     // Peers that post at the same time wait for each other. An answer, though, is left for our consumer's poll.
-    if (peer_posted || spins % kSpinsPerLookAround == 0) {
-      advance();
-      engine_.catch_up();
-    }
+    engine_.catch_up(this);
+    const bool peer_posted = channel_.requests_in.has_packet();
+    if (running()) advance_requests();
+    if (requests_.empty() || os::now() >= end) break;
+    if (peer_posted) advance();
   }
   if (!running()) return;
   const std::uint64_t turn = channel_.theirs().turn.state.load();

@@ -5,10 +5,10 @@
 
 namespace dapple::transport {
 
-class Engine;
+class EngineSet;
 
 struct Domain {
-  Engine& engine;
+  EngineSet& engines;
   std::uint32_t number;
 };
 

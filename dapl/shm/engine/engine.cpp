@@ -20,10 +20,39 @@ constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
 
 }  // namespace
 
-Status Engine::start(Directory& directory, std::uint32_t key_slots) {
-  directory_ = &directory;
+Engine::Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index)
+    : keys(all_keys),
+      inbox_(directory.inboxes[index]),
+      presence_(directory.published.engines[index].presence),
+      last_number_(index << kEngineShift),
+      loop_(loop) {
   publish_presence();
-  return keys.start(directory.published, key_slots);
+}
+
+void Engine::lock_again(os::SpinLock& outdated) {
+  for (os::SpinLock* held = &outdated; held != lock_.load();) {
+    held->unlock();
+    held = lock_.load();
+    held->lock();
+  }
+}
+
+template <typename Visit>
+void Engine::for_each_joined(Visit visit) {
+  Engine* engine = this;
+  do {
+    visit(*engine);
+    engine = engine->next_joined_;
+  } while (engine != this);
+}
+
+void Engine::join(Engine& other) {
+  if (other.lock_ == lock_) return;
+  other.for_each_joined([this](Engine& each) { each.lock_ = lock_.load(); });
+  std::swap(next_joined_, other.next_joined_);
+  set_armed_queues(armed_queues_ + other.armed_queues_);
+  // A peer that saw the old presence has not rung.
+  catch_up();
 }
 
 std::uint32_t Engine::add(QueuePair& pair) {
@@ -33,10 +62,18 @@ std::uint32_t Engine::add(QueuePair& pair) {
     }
     return number == 0;
   };
-  while (is_taken(++last_number_)) {
-  }
+  constexpr std::uint32_t kCounted = (1U << kEngineShift) - 1;
+  do {
+    last_number_ = (last_number_ & ~kCounted) | ((last_number_ + 1) & kCounted);
+  } while (is_taken(last_number_));
+  ++pair_count_;
   by_bit_[last_number_ % kPairSetBits].push_back(pair);
   return last_number_;
+}
+
+void Engine::remove(QueuePair& pair) {
+  pair.os::ListNode<Numbered>::unlist();
+  --pair_count_;
 }
 
 void Engine::attach(QueuePair& pair) { attached_.push_back(pair); }
@@ -49,6 +86,17 @@ void Engine::detach(QueuePair& pair) {
 }
 
 void Engine::poll() {
+  if (next_joined_ != this) [[unlikely]] {
+    return poll_joined();
+  }
+  poll_own();
+}
+
+void Engine::poll_joined() {
+  for_each_joined([](Engine& each) { each.poll_own(); });
+}
+
+void Engine::poll_own() {
   if (++polls_ == kKeenPolls) [[unlikely]] {
     count_polls();
   }
@@ -56,7 +104,7 @@ void Engine::poll() {
   for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->poll();
   std::uint64_t announced = 0;
 #pragma GCC unroll 8
-  for (const auto& word : directory_->inbox.news.words) announced |= word.load(std::memory_order_relaxed);
+  for (const auto& word : inbox_.news.words) announced |= word.load(std::memory_order_relaxed);
   if (announced != 0) read_news();
   if (!unfinished_.empty()) [[unlikely]] {
     continue_unfinished();
@@ -77,9 +125,13 @@ void Engine::count_polls() {
   errands_.schedule();
 }
 
-void Engine::catch_up() {
-  for (std::uint32_t i = 0; i < watched_count_; ++i) watched_[i]->advance();
-  read_news();
+void Engine::catch_up(const QueuePair* spared) {
+  for_each_joined([spared](Engine& each) {
+    for (std::uint32_t i = 0; i < each.watched_count_; ++i) {
+      if (each.watched_[i] != spared) each.watched_[i]->advance();
+    }
+    each.read_news();
+  });
 }
 
 template <typename Visit>
@@ -91,12 +143,12 @@ void Engine::for_each_in(std::uint32_t word, std::uint64_t bits, Visit visit) {
 
 void Engine::read_news() {
   for (std::uint32_t word = 0; word < kPairSetBits / 64; ++word) {
-    const std::uint64_t seen = directory_->inbox.news.words[word].load();
+    const std::uint64_t seen = inbox_.news.words[word].load();
     if (seen == 0) continue;
     for_each_in(word, seen, [](const QueuePair& pair) {
       if (pair.running()) pair.channel().prefetch();
     });
-    for_each_in(word, directory_->inbox.news.words[word].exchange(0), [this](QueuePair& pair) {
+    for_each_in(word, inbox_.news.words[word].exchange(0), [this](QueuePair& pair) {
       pair.advance();
       reconsider(pair);
     });
@@ -104,21 +156,24 @@ void Engine::read_news() {
 }
 
 void Engine::on_armed() {
-  ++armed_queues_;
-  publish_presence();
-  for (std::uint32_t i = watched_count_; i-- != 0;) reconsider(*watched_[i]);
-  read_news();
+  set_armed_queues(armed_queues_ + 1);
+  for_each_joined([](Engine& each) {
+    for (std::uint32_t i = each.watched_count_; i-- != 0;) each.reconsider(*each.watched_[i]);
+    each.read_news();
+  });
 }
 
-void Engine::on_disarmed() {
-  --armed_queues_;
-  publish_presence();
+void Engine::on_disarmed() { set_armed_queues(armed_queues_ - 1); }
+
+void Engine::set_armed_queues(int count) {
+  for_each_joined([count](Engine& each) {
+    each.armed_queues_ = count;
+    each.publish_presence();
+  });
 }
 
 void Engine::publish_presence() {
-  directory_->published.presence.store(armed_queues_ != 0 ? Presence::asleep
-                                       : watchful_        ? Presence::polling
-                                                          : Presence::away);
+  presence_.store(armed_queues_ != 0 ? Presence::asleep : watchful_ ? Presence::polling : Presence::away);
 }
 
 void Engine::reconsider(QueuePair& pair) {
@@ -163,13 +218,9 @@ void Engine::trim_later(QueuePair& pair) {
   swollen_.push_back(pair);
 }
 
-void Engine::retire_key(std::uint32_t key) {
-  if (key == 0) return;
-  // What has arrived would have landed by now on a device, so it does before the key goes.
-  catch_up();
-  keys.kill(key);
+void Engine::await_copies(std::uint32_t key) {
   for (std::uint32_t word = 0; word < kPairSetBits / 64; ++word) {
-    std::atomic<std::uint64_t>& copiers = directory_->inbox.copiers.words[word];
+    std::atomic<std::uint64_t>& copiers = inbox_.copiers.words[word];
     if (copiers.load() == 0) continue;
     for_each_in(word, copiers.exchange(0), [&](const QueuePair& pair) {
       if (!pair.os::ListNode<Attached>::listed()) return;
@@ -181,25 +232,30 @@ void Engine::retire_key(std::uint32_t key) {
 }
 
 void Engine::run_errands() {
-  const os::Guard guard(lock_);
+  const os::Guard guard(*this);
   if (!unfinished_.empty()) continue_unfinished();
   if (!unfinished_.empty()) errands_.schedule();
-  if (watchful_ && !tick_.listed()) tick_.start(loop_, kTick);
+  if (watchful_ && !tick_.listed()) start_tick();
   if (!swollen_.empty() && !trim_.listed()) trim_.start(loop_, kTrimPeriod);
   start_release_timer();
 }
 
+// All engines tick at once, so the thread wakes no more often for several.
+void Engine::start_tick() { tick_.start(loop_, kTick - os::now() % kTick); }
+
 void Engine::tick() {
+  // Engines are joined under the control lock, which we hold.
+  os::SpinLock& lock = *lock_.load();
   // The holder is at work, and may be waiting for this very CPU.
-  if (!lock_.try_lock()) return tick_.start(loop_, kTick);
+  if (!lock.try_lock()) return start_tick();
   stand_in();
-  lock_.unlock();
+  lock.unlock();
 }
 
 void Engine::stand_in() {
   watchful_ = std::exchange(polls_, 0) >= kKeenPolls;
   if (watchful_) {
-    tick_.start(loop_, kTick);
+    start_tick();
   } else {
     publish_presence();
   }
@@ -214,7 +270,7 @@ void Engine::stand_in() {
 }
 
 void Engine::trim() {
-  const os::Guard guard(lock_);
+  const os::Guard guard(*this);
   for (QueuePair& pair : swollen_) {
     if (!pair.trim()) swollen_.remove(pair);
   }

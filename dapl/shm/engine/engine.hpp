@@ -1,5 +1,7 @@
-// Decides who moves an adapter's data, and when. Its lock guards the whole data path of the adapter. That lock is taken
-// inside the core's locks and by memory hooks, and nothing but the private heap and Task::schedule is called under it.
+// Decides who moves the data of some queue pairs, and when. Its lock guards their whole data path, with their queues.
+// That lock is taken inside the core's locks and by memory hooks, and nothing but the private heap and Task::schedule
+// is called under it. Engines whose queues a pair connects are "joined": they share one lock, and work together for
+// good.
 //
 // While the consumer is polling, the engine is "watchful": each poll looks at a few "watched" pairs, and at the inbox,
 // where peers announce news for all the others. The adapter's thread takes a turn at every tick of a timer. When the
@@ -8,6 +10,7 @@
 // any queue is armed.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "dapl/shm/channel/keys.hpp"
@@ -26,30 +29,41 @@ struct Unfinished;
 struct Swollen;
 struct Holding;
 
-class Engine {
+class alignas(kApart) Engine {
  public:
-  Engine(const char* adapter, EventLoop& loop, bool copies_directly)
-      : name(adapter), direct(copies_directly), loop_(loop) {}
+  Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index);
   ~Engine() { errands_.cancel(); }
 
-  Status start(Directory& directory, std::uint32_t key_slots);
   EventLoop& loop() const { return loop_; }
 
-  void lock() { lock_.lock(); }
-  void unlock() { lock_.unlock(); }
+  void lock() {
+    os::SpinLock* lock = lock_.load(std::memory_order_relaxed);
+    lock->lock();
+    if (lock != lock_.load(std::memory_order_relaxed)) [[unlikely]] {
+      lock_again(*lock);
+    }
+  }
+  void unlock() { lock_.load(std::memory_order_relaxed)->unlock(); }
+
+  // For the EngineSet. The last two need its lock.
+  os::SpinLock& own_lock() { return own_lock_; }
+  void join(Engine& other);
+  void await_copies(std::uint32_t key);
 
   // The rest needs the lock.
 
   // Returns the pair's number.
   std::uint32_t add(QueuePair& pair);
+  void remove(QueuePair& pair);
+  std::uint32_t pair_count() const { return pair_count_; }
   void attach(QueuePair& pair);
   void detach(QueuePair& pair);
 
   // A consumer polls.
   void poll();
   bool in_poll() const { return in_poll_; }
-  // Takes in whatever has arrived.
-  [[gnu::noinline]] void catch_up();
+  // Takes in whatever has arrived, but leaves a watched pair alone if it is `spared`.
+  [[gnu::noinline]] void catch_up(const QueuePair* spared = nullptr);
 
   [[gnu::noinline]] void on_armed();
   void on_disarmed();
@@ -61,16 +75,18 @@ class Engine {
   [[gnu::noinline]] void trim_later(QueuePair& pair);
   void release_later(QueuePair& pair);
 
-  // Kills a key, unless it is zero. On return no peer is copying with it.
-  void retire_key(std::uint32_t key);
-
-  KeyTable keys;
-  const char* const name;  // The adapter's.
-  const bool direct;       // Whether to try copying straight between processes.
+  KeyTable& keys;
 
  private:
   static constexpr std::uint32_t kMostWatched = 6;
 
+  template <typename Visit>
+  void for_each_joined(Visit visit);
+  [[gnu::cold, gnu::noinline]] void lock_again(os::SpinLock& outdated);
+  void poll_own();
+  [[gnu::noinline]] void poll_joined();
+  void set_armed_queues(int count);
+  void start_tick();
   [[gnu::noinline]] void count_polls();
   [[gnu::noinline]] void read_news();
   template <typename Visit>
@@ -89,19 +105,23 @@ class Engine {
   void trim();
   void release_old_holds();
 
-  os::SpinLock lock_;
+  os::SpinLock own_lock_;
+  std::atomic<os::SpinLock*> lock_{&own_lock_};
+  Engine* next_joined_ = this;  // A ring.
   bool watchful_ = false;
   bool in_poll_ = false;
   std::uint32_t polls_ = 0;  // Since the last tick, or since counting_since_.
   std::uint32_t watched_count_ = 0;
   QueuePair* watched_[kMostWatched] = {};
-  Directory* directory_ = nullptr;
+  Inbox& inbox_;
   os::List<QueuePair, Unfinished> unfinished_;
   os::List<QueuePair, Holding> holding_;  // Oldest first.
 
-  int armed_queues_ = 0;
+  std::atomic<Presence>& presence_;
+  int armed_queues_ = 0;  // Of all that are joined.
+  std::uint32_t pair_count_ = 0;
   std::uint32_t ticks_ = 0;
-  std::uint32_t last_number_ = 0;
+  std::uint32_t last_number_;
   os::Microseconds counting_since_ = 0;
   os::List<QueuePair, Attached> attached_;
   os::List<QueuePair, Swollen> swollen_;
@@ -112,6 +132,35 @@ class Engine {
   Timer tick_{Callback<>::to<&Engine::tick>(this)};
   Timer trim_{Callback<>::to<&Engine::trim>(this)};
   Timer release_{Callback<>::to<&Engine::release_old_holds>(this)};
+};
+
+// A queue's place with an engine, and so its lock. It changes once, when the queue gets its first pair.
+class Member {
+ public:
+  explicit Member(Engine& first) : engine_(&first) {}
+
+  void lock() {
+    Engine& guess = engine();
+    guess.lock();
+    if (&guess == &engine()) [[likely]] {
+      return;
+    }
+    guess.unlock();
+    engine().lock();
+  }
+  void unlock() const { engine().unlock(); }
+  Engine& engine() const { return *engine_.load(std::memory_order_acquire); }
+
+  // Under the EngineSet's lock.
+  bool is_settled() const { return settled_; }
+  void settle(Engine& engine) {
+    engine_.store(&engine, std::memory_order_release);
+    settled_ = true;
+  }
+
+ private:
+  std::atomic<Engine*> engine_;
+  bool settled_ = false;
 };
 
 }  // namespace dapple::transport

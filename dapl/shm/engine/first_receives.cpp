@@ -56,7 +56,7 @@ void Engine::start_release_timer() {
 }
 
 void Engine::release_old_holds() {
-  const os::Guard guard(lock_);
+  const os::Guard guard(*this);
   for (QueuePair& pair : holding_) {
     if (pair.hold().until > os::now()) break;
     pair.end_hold();

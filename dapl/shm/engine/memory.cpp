@@ -1,7 +1,7 @@
 // Regions and windows.
 #include "dapl/shm/engine/address_space.hpp"
 #include "dapl/shm/engine/domain.hpp"
-#include "dapl/shm/engine/engine.hpp"
+#include "dapl/shm/engine/engine_set.hpp"
 #include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
 
@@ -14,22 +14,22 @@ Status register_region(Domain& domain, void* address, std::uint64_t length, std:
   const auto start = reinterpret_cast<std::uintptr_t>(address);
   if (!is_accessible({start, start + static_cast<std::uintptr_t>(length), (rights & kLocalWrite) != 0})) {
     os::log_error("%s: cannot register %llu bytes at %p: they are not all mapped with the rights asked for",
-                  domain.engine.name, static_cast<unsigned long long>(length), address);
+                  domain.engines.name, static_cast<unsigned long long>(length), address);
     return bad_argument(3);
   }
   os::Owned<Region> made = os::Make<Region>{}(Region{domain, 0});
   if (made == nullptr) return kNoMemory;
   Grant grant{start, length, domain.number, 0, rights | kLocalRead, 0};
-  const os::Guard guard(domain.engine);
-  DAPPLE_TRY(domain.engine.keys.grant(grant));
+  const os::Guard guard(domain.engines);
+  DAPPLE_TRY(domain.engines.keys.grant(grant));
   keys.local = keys.remote = made->key = grant.key;
   region = made.release();
   return kOk;
 }
 
 Status deregister(Region* region) {
-  const os::Guard guard(region->domain.engine);
-  region->domain.engine.retire_key(region->key);
+  const os::Guard guard(region->domain.engines);
+  region->domain.engines.retire_key(region->key);
   os::destroy(region);
   return kOk;
 }
@@ -43,8 +43,8 @@ Status create_window(Domain& domain, DAT_RMR_SCOPE scope, Window*& window) {
 }
 
 void destroy(Window* window) {
-  const os::Guard guard(window->domain.engine);
-  window->domain.engine.retire_key(window->key);
+  const os::Guard guard(window->domain.engines);
+  window->domain.engines.retire_key(window->key);
   os::destroy(window);
 }
 

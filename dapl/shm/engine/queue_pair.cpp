@@ -13,7 +13,8 @@ constexpr std::size_t room_for(int segments) { return static_cast<std::size_t>(s
 }  // namespace
 
 QueuePair::QueuePair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer)
-    : engine_(domain.engine),
+    : engine_(domain.engines.engine_for(shape)),
+      engines_(domain.engines),
       identity_{domain.number, 0},
       request_completions_(shape.request_completions),
       request_pool_(std::max(room_for(shape.request_segments), room_for(1) + kInlineBytes)),
@@ -35,7 +36,7 @@ QueuePair::~QueuePair() {
   detach();
   failure_.cancel();
   const os::Guard guard(engine_);
-  os::ListNode<Numbered>::unlist();
+  if (identity_.pair != 0) engine_.remove(*this);
   if (request_completions_ != nullptr) request_completions_->finished.discard(identity_.pair);
   if (receive_completions_ != nullptr) receive_completions_->finished.discard(identity_.pair);
 }
@@ -50,7 +51,7 @@ void QueuePair::attach(Attachment attachment) {
 
 void QueuePair::open() {
   const os::Guard guard(engine_);
-  channel_.allow_direct(engine_.direct);
+  channel_.allow_direct(engines_.direct);
   if (state_ != State::idle) return;
   state_ = State::running;
   show_oldest_receive();

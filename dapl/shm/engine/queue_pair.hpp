@@ -14,7 +14,7 @@
 #include "dapl/shm/channel/channel.hpp"
 #include "dapl/shm/engine/completion_queue.hpp"
 #include "dapl/shm/engine/domain.hpp"
-#include "dapl/shm/engine/engine.hpp"
+#include "dapl/shm/engine/engine_set.hpp"
 #include "dapl/shm/engine/shared_queue.hpp"
 #include "dapl/shm/engine/trust.hpp"
 #include "dapl/shm/engine/work.hpp"
@@ -184,6 +184,7 @@ struct QueuePair : os::ListNode<Numbered>,
   void ask_for_help(HelpRequest::State state, const HelpRequest::Terms& terms);
 
   Engine& engine_;
+  EngineSet& engines_;
   Identity identity_;
   State state_ = State::idle;
   bool watched_ = false;

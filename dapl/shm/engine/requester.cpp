@@ -104,7 +104,7 @@ void QueuePair::finish_own_copy() {
 }
 
 Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
-  const os::Guard guard(engine_);
+  const os::Guard guard(engines_);
   Work* work = take_request(id);
   if (work == nullptr) return kQueueFull;
   const std::uint32_t rights = binding.rights & (kRemoteRead | kRemoteWrite | kRemoteAtomic);
@@ -114,7 +114,7 @@ Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& bin
     WorkPool::give_back(*work);
     return status;
   }
-  engine_.retire_key(std::exchange(window.key, grant.key));
+  engines_.retire_key(std::exchange(window.key, grant.key));
   key = grant.key;
   work->is_bind = true;
   enqueue(*work);

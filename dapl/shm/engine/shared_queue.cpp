@@ -18,7 +18,7 @@ Work* SharedQueue::take(QueuePair& pair) {
 }
 
 Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
-  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.engine, segments, low);
+  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.engines.first(), segments, low);
   if (made == nullptr) return kNoMemory;
   DAPPLE_TRY(made->pool.grow(depth));
   queue = made.release();
@@ -26,18 +26,18 @@ Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> l
 }
 
 Status grow(SharedQueue& queue, int depth) {
-  const os::Guard guard(queue.engine);
+  const os::Guard guard(queue);
   return queue.pool.grow(depth);
 }
 
 Status set_limit(SharedQueue& queue, int limit) {
-  const os::Guard guard(queue.engine);
+  const os::Guard guard(queue);
   queue.limit = limit;
   return kOk;
 }
 
 Status post_receive(SharedQueue& queue, std::uint64_t id, Segments segments) {
-  const os::Guard guard(queue.engine);
+  const os::Guard guard(queue);
   Work* work = queue.pool.take_receive(id, segments);
   if (work == nullptr) return kQueueFull;
   queue.receives.push_back(*work);

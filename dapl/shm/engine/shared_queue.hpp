@@ -9,15 +9,14 @@ namespace dapple::transport {
 
 struct Starved;
 
-// Needs the engine's lock.
-struct SharedQueue {
+// Needs its lock.
+struct SharedQueue : Member {
   SharedQueue(Engine& owner, int segments, Callback<> on_low)
-      : engine(owner), pool(static_cast<std::size_t>(segments) * sizeof(DAT_LMR_TRIPLET)), low(owner.loop(), on_low) {}
+      : Member(owner), pool(static_cast<std::size_t>(segments) * sizeof(DAT_LMR_TRIPLET)), low(owner.loop(), on_low) {}
 
   // If there is no receive, the pair is advanced when one has been posted.
   Work* take(QueuePair& pair);
 
-  Engine& engine;
   WorkPool pool;
   WorkList receives;
   int count = 0;

@@ -1,0 +1,63 @@
+#include "dapl/shm/engine/engine_set.hpp"
+
+#include "dapl/shm/engine/queue_pair.hpp"
+
+namespace dapple::transport {
+
+Status EngineSet::start(Directory& directory, std::uint32_t key_slots) {
+  directory_ = &directory;
+  engines_[0] = os::Make<Engine>{}(loop, keys, directory, 0U);
+  if (engines_[0] == nullptr) return kNoMemory;
+  count_ = 1;
+  return keys.start(directory.published, key_slots);
+}
+
+void EngineSet::lock() {
+  first().own_lock().lock();
+  for (std::uint32_t i = 1; i < count_; ++i) engines_[i]->own_lock().lock();
+}
+
+void EngineSet::unlock() {
+  for (std::uint32_t i = count_; i-- != 0;) engines_[i]->own_lock().unlock();
+}
+
+// Without memory for another engine, one is shared.
+Engine& EngineSet::least_busy() {
+  Engine* least = &first();
+  for (std::uint32_t i = 1; i < count_; ++i) {
+    if (engines_[i]->pair_count() < least->pair_count()) least = engines_[i].get();
+  }
+  if (least->pair_count() == 0 || count_ == kEngines) return *least;
+  os::Owned<Engine> added = os::Make<Engine>{}(loop, keys, *directory_, count_);
+  if (added == nullptr) return *least;
+  added->own_lock().lock();
+  return *(engines_[count_++] = std::move(added));
+}
+
+Engine& EngineSet::engine_for(const QueuePairShape& shape) {
+  const os::Guard guard(*this);
+  CompletionQueue* const completion_queues[] = {shape.receive_completions, shape.request_completions};
+  Member* const members[] = {shape.receive_completions, shape.request_completions, shape.shared_receives};
+  Engine* chosen = nullptr;
+  for (const Member* member : members) {
+    if (member == nullptr || !member->is_settled()) continue;
+    if (chosen == nullptr) chosen = &member->engine();
+    chosen->join(member->engine());
+  }
+  if (chosen == nullptr) chosen = &least_busy();
+  for (CompletionQueue* queue : completion_queues) {
+    if (queue != nullptr && !queue->is_settled()) queue->move_to(*chosen);
+  }
+  if (shape.shared_receives != nullptr && !shape.shared_receives->is_settled()) shape.shared_receives->settle(*chosen);
+  return *chosen;
+}
+
+void EngineSet::retire_key(std::uint32_t key) {
+  if (key == 0) return;
+  // What has arrived would have landed by now on a device, so it does before the key goes.
+  for (std::uint32_t i = 0; i < count_; ++i) engines_[i]->catch_up();
+  keys.kill(key);
+  for (std::uint32_t i = 0; i < count_; ++i) engines_[i]->await_copies(key);
+}
+
+}  // namespace dapple::transport
