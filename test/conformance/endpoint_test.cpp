@@ -171,6 +171,7 @@ TEST_F(Endpoints, ModifyRefusesFieldsThatCannotChangeAndThenChangesNone) {
 }
 
 TEST_F(Endpoints, ModifyKeepsPostedReceivesAndMovesThemToTheNewEvd) {
+  needs(server_ia, Feature::kThreeSegments);
   const Evd moved = server_ia.make_evd(DAT_EVD_DTO_FLAG);
   DAT_LMR_TRIPLET halves[] = {far.local(0, 50), far.local(50, 50)};
   ASSERT_OK(dat_ep_post_recv(server, 2, halves, as_cookie(0), kNoFlags));

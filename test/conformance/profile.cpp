@@ -62,6 +62,8 @@ const char* why_not(const Adapter& ia, Feature feature) {
     case Feature::kEndpointWindows:
       return unless(ia.provider.rmr_scope_supported != DAT_RMR_SCOPE_PZ,
                     "the device has no windows for one connection");
+    case Feature::kThreeSegments:
+      return unless(ia.limits.max_iov_segments_per_dto >= 3, "the device takes fewer than three segments");
     default:
       return unless(ia.limits.max_iov_segments_per_dto >= 4, "the device takes fewer than four segments");
   }

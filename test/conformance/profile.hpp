@@ -27,6 +27,7 @@ enum class Feature {
   kSharedQueues,
   kGrowingSharedQueues,
   kEndpointWindows,
+  kThreeSegments,
   kFourSegments,
 };
 

@@ -283,6 +283,7 @@ TEST_F(Queries, ConnectionRequest) {
 }
 
 TEST_F(Queries, Endpoint) {
+  needs(client_ia, Feature::kThreeSegments);
   DAT_EP_ATTR expected = modest_attributes();
   expected.max_message_size = 1000;
   expected.max_rdma_size = 2000;
