@@ -12,6 +12,7 @@ dapl_openib_libverbs_la_SOURCES = \
 	dapl/openib/post_fixes.cpp dapl/openib/post_fixes.hpp \
 	dapl/openib/queue_pair.cpp \
 	dapl/openib/queues.hpp \
+	dapl/openib/retirement.cpp \
 	dapl/openib/settings.cpp dapl/openib/settings.hpp \
 	dapl/openib/shared_queue.cpp \
 	dapl/openib/traits.cpp dapl/openib/traits.hpp

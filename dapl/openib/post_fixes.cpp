@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::uint32_t kMostGathered = 256;
 
+std::uint32_t promised_inline(const Device& device) { return std::min(device.settings.inline_bytes, kInlineBytes); }
+
+bool fixes_receives(const Traits& traits) { return traits.needs_a_segment || !traits.takes_late_posts; }
+
 // The core has checked all else that could make a post invalid, apart from a datagram's address.
 int name_refusal(const ibv_qp& verbs, int error) {
   const bool is_late = std::abs(error) == EINVAL && verbs.qp_type == IBV_QPT_RC &&
@@ -36,15 +40,16 @@ PostFixes::~PostFixes() {
   os::release(slots_);
 }
 
-Status PostFixes::start(Domain& domain, QueuePair& pair, int depth, std::uint32_t granted) {
-  const Device& device = pair.device;
-  const std::uint32_t promised = std::min(device.settings.inline_bytes, kInlineBytes);
-  pair.inline_bytes = granted;
-  const Traits& traits = device.traits;
-  const bool fixes_receives = traits.needs_a_segment || !traits.takes_late_posts;
-  if (fixes_receives) pair.post_receive = post_receive;
-  if (!fixes_receives && granted >= promised && traits.gathers_inline && !traits.takes_only_plain_reads) return kOk;
+bool PostFixes::are_needed(const QueuePair& pair) {
+  const Traits& traits = pair.device.traits;
+  return fixes_receives(traits) || !traits.gathers_inline || traits.takes_only_plain_reads ||
+         pair.inline_bytes < promised_inline(pair.device);
+}
 
+Status PostFixes::start(Domain& domain, QueuePair& pair, int depth) {
+  const std::uint32_t granted = pair.inline_bytes;
+  const std::uint32_t promised = promised_inline(pair.device);
+  if (fixes_receives(pair.device.traits)) pair.post_receive = post_receive;
   granted_ = std::min(granted, kMostGathered);
   pair.inline_bytes = std::max(granted_, promised);
   pair.post_request = post_request;
@@ -69,7 +74,7 @@ int PostFixes::post_receive(ibv_qp* verbs, ibv_recv_wr* work, ibv_recv_wr** refu
 
 int PostFixes::post_request(ibv_qp* verbs, ibv_send_wr* work, ibv_send_wr** refused) {
   QueuePair& pair = *static_cast<QueuePair*>(verbs->qp_context);
-  PostFixes& self = pair.post_fixes;
+  PostFixes& self = pair.fixes->posts;
   if (work->opcode == IBV_WR_RDMA_READ && pair.device.traits.takes_only_plain_reads) simplify_read(*work);
   const bool is_inline = (work->send_flags & IBV_SEND_INLINE) != 0;
   return name_refusal(*verbs, is_inline ? self.post_inline(verbs, work, refused) : ibv_post_send(verbs, work, refused));

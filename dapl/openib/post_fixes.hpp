@@ -20,9 +20,10 @@ class PostFixes {
   // After the queue pair's, since the device reads the slots until then.
   ~PostFixes();
 
-  // For a new pair of `depth` requests, to which the device has granted `granted` inline bytes. Sets the pair's
-  // inline_bytes, and steps in front of its posts if it has to.
-  Status start(Domain& domain, QueuePair& pair, int depth, std::uint32_t granted);
+  // For a new pair, whose inline_bytes are what the device has granted.
+  static bool are_needed(const QueuePair& pair);
+  // Steps in front of the posts of such a pair of `depth` requests, and raises its inline_bytes to what is promised.
+  Status start(Domain& domain, QueuePair& pair, int depth);
 
   static void give_a_segment(ibv_recv_wr& work) {
     static constinit ibv_sge empty{};

@@ -10,10 +10,18 @@
 namespace dapple::transport {
 namespace {
 
+Status provide_fixes(QueuePair& pair) {
+  if (pair.fixes == nullptr) pair.fixes = os::Make<PairFixes>{}();
+  return pair.fixes != nullptr ? kOk : kNoMemory;
+}
+
 // The verbs queue for one direction of a pair, which can have `entries` completions besides those of `shared`.
-Status choose_completions(Device& device, CompletionQueue* queue, int entries, const SharedQueue* shared,
-                          CompletionChain::Claim& room, ibv_cq*& chosen) {
+Status choose_completions(QueuePair& pair, CompletionQueue* queue, int entries, const SharedQueue* shared,
+                          CompletionChain::Claim PairFixes::*direction, ibv_cq*& chosen) {
+  Device& device = pair.device;
   if (queue != nullptr && queue->chain != nullptr) {
+    DAPPLE_TRY(provide_fixes(pair));
+    CompletionChain::Claim& room = *pair.fixes.*direction;
     DAPPLE_TRY(queue->chain->claim(entries, shared, room));
     chosen = room.verbs();
   } else {
@@ -52,15 +60,6 @@ QueuePair::~QueuePair() {
   if (verbs != nullptr) ibv_destroy_qp(verbs);
 }
 
-void QueuePair::destroy_verbs() const { ibv_destroy_qp(verbs); }
-
-void QueuePair::finish_retirement() {
-  const Callback<> tell = retired;
-  verbs = nullptr;
-  os::destroy(this);
-  tell();
-}
-
 Status QueuePair::modify(ibv_qp_attr& attributes, int mask) {
   const int error = ibv_modify_qp(verbs, &attributes, mask);
   return error == 0 ? kOk : device.cannot("set up a queue pair", error);
@@ -73,11 +72,11 @@ Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<P
   ibv_qp_init_attr attributes{};
   attributes.qp_context = made.get();
   attributes.qp_type = shape.datagram ? IBV_QPT_UD : IBV_QPT_RC;
-  DAPPLE_TRY(choose_completions(device, shape.request_completions, shape.request_depth, nullptr, made->request_room,
-                                attributes.send_cq));
-  DAPPLE_TRY(choose_completions(device, shape.receive_completions,
+  DAPPLE_TRY(choose_completions(*made, shape.request_completions, shape.request_depth, nullptr,
+                                &PairFixes::request_room, attributes.send_cq));
+  DAPPLE_TRY(choose_completions(*made, shape.receive_completions,
                                 shape.shared_receives != nullptr ? 0 : shape.receive_depth, shape.shared_receives,
-                                made->receive_room, attributes.recv_cq));
+                                &PairFixes::receive_room, attributes.recv_cq));
   attributes.cap.max_send_wr = static_cast<std::uint32_t>(shape.request_depth);
   attributes.cap.max_send_sge = static_cast<std::uint32_t>(shape.request_segments);
   if (shape.shared_receives != nullptr) {
@@ -97,8 +96,11 @@ Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<P
   }
   made->post_receive = device.context->ops.post_recv;
   made->post_request = device.context->ops.post_send;
-  DAPPLE_TRY(
-      made->post_fixes.start(domain, *made, shape.request_depth, std::min(asked, attributes.cap.max_inline_data)));
+  made->inline_bytes = std::min(asked, attributes.cap.max_inline_data);
+  if (PostFixes::are_needed(*made)) {
+    DAPPLE_TRY(provide_fixes(*made));
+    DAPPLE_TRY(made->fixes->posts.start(domain, *made, shape.request_depth));
+  }
   made->reads_in = reads_for(shape.reads_in, device.most_reads_in);
   made->reads_out = reads_for(shape.reads_out, device.most_reads_out);
   DAPPLE_TRY(initialise(*made));
@@ -120,16 +122,6 @@ bool has_stopped(const QueuePair& pair) {
 }
 
 void destroy(QueuePair* pair) { os::destroy(pair); }
-
-bool retire(QueuePair* pair, Workers& workers, Callback<> destroyed) {
-  pair->observer = {};
-  pair->retired = destroyed;
-  pair->retirement.work = Callback<>::to<&QueuePair::destroy_verbs>(pair);
-  pair->retirement.done = Callback<>::to<&QueuePair::finish_retirement>(pair);
-  if (workers.start(pair->retirement)) return false;
-  destroy(pair);
-  return true;
-}
 
 void destroy(Route* route) { ibv_destroy_ah(reinterpret_cast<ibv_ah*>(route)); }
 

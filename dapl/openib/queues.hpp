@@ -41,6 +41,12 @@ struct SharedQueue {
   int depth;
 };
 
+struct PairFixes {
+  PostFixes posts;
+  CompletionChain::Claim request_room;
+  CompletionChain::Claim receive_room;
+};
+
 struct QueuePair {
   QueuePair(Device& owner, Callback<PairEvent> on_event) : device(owner), observer(on_event) {}
   ~QueuePair();
@@ -54,9 +60,6 @@ struct QueuePair {
     past_last_receive = true;
     observer({PairEvent::kStopped});
   }
-  // The verbs object goes on a worker. The pair itself stays until then, because the device's events point to it.
-  void destroy_verbs() const;
-  void finish_retirement();
 
   ibv_send_wr request{};
   ibv_recv_wr receive{};
@@ -71,11 +74,7 @@ struct QueuePair {
   ibv_send_wr* refused_request = nullptr;
   Device& device;
   Callback<PairEvent> observer;
-  PostFixes post_fixes;
-  CompletionChain::Claim request_room;
-  CompletionChain::Claim receive_room;
-  Job retirement;
-  Callback<> retired;
+  os::Owned<PairFixes> fixes;  // Null on a driver that needs none.
 };
 
 // A completion follows its post by way of the device, which ThreadSanitizer cannot see.

@@ -113,6 +113,7 @@ TEST(ResidentMemory, FollowsAnEvdThatGrowsInStepsAndIsFreed) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "a sanitizer's own memory would be counted";
 #endif
+  if (std::getenv("DAT_HEAP_DEBUG") != nullptr) GTEST_SKIP() << "the debugging heap holds on to what is freed";
   constexpr long kSlackKiB = 6 << 10;
   const Adapter ia;
   const long before = process_status("RssAnon");

@@ -273,8 +273,9 @@ TEST(Exhaustion, AnOpenFailsCleanlyIfTheProvidersHeapCannotBeCreated) {
 }
 #endif
 
-// A listener that cannot take a socket drops it, and the client dials again.
-TEST(Exhaustion, EveryAllocationCanFail) { sweep(Resource::heap, {"scm/listener.cpp"}); }
+// A listener that cannot take a socket drops it, and the client dials again. A queue pair that cannot be handed to a
+// worker is destroyed on the spot.
+TEST(Exhaustion, EveryAllocationCanFail) { sweep(Resource::heap, {"openib/retirement.cpp", "scm/listener.cpp"}); }
 
 TEST(Exhaustion, EveryVerbsCallCanFail) {
   if (is_embedded()) GTEST_SKIP() << "the embedded provider makes no verbs call";

@@ -184,9 +184,9 @@ class Endpoint : public QueueOwner {
 
   os::Owned<Connection> connection_;
   DatagramPeers peers_;
-  os::Address remote_address_;
   DAT_PORT_QUAL local_qualifier_ = 0;
   DAT_PORT_QUAL remote_qualifier_ = 0;
+  os::Address remote_address_;
   bool started_ = false;
   Stage stage_ = Stage::none;
   bool unanswered_ = false;                     // The connection that is ending was a connect that had no answer.

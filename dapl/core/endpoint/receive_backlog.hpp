@@ -7,6 +7,7 @@
 
 #include "dapl/transport/data_path.hpp"
 #include "dat/os/heap/array.hpp"
+#include "dat/os/heap/heap.hpp"
 
 namespace dapple {
 
@@ -15,25 +16,27 @@ namespace dapple {
 class ReceiveBacklog {
  public:
   [[nodiscard]] bool add(transport::Segments segments, DAT_DTO_COOKIE cookie, unsigned flags) {
-    const std::size_t first = segments_.size();
-    if (!segments_.resize(first + segments.size())) return false;
-    std::copy(segments.begin(), segments.end(), segments_.begin() + first);
-    if (!receives_.push_back({cookie, flags, first, segments.size()})) return false;
-    widest_ = std::max(widest_, static_cast<int>(segments.size()));
+    if (held_ == nullptr && (held_ = os::Make<Held>{}()) == nullptr) return false;
+    const std::size_t first = held_->segments.size();
+    if (!held_->segments.resize(first + segments.size())) return false;
+    std::copy(segments.begin(), segments.end(), held_->segments.begin() + first);
+    if (!held_->receives.push_back({cookie, flags, first, segments.size()})) return false;
+    held_->widest = std::max(held_->widest, static_cast<int>(segments.size()));
     return true;
   }
 
   // Calls `post(segments, cookie, flags)` for each, in order, and forgets them.
   template <typename Post>
   void replay(Post post) {
-    for (const Receive& receive : receives_) {
-      post(transport::Segments(segments_.data() + receive.first, receive.count), receive.cookie, receive.flags);
+    if (held_ == nullptr) return;
+    for (const Receive& receive : held_->receives) {
+      post(transport::Segments(held_->segments.data() + receive.first, receive.count), receive.cookie, receive.flags);
     }
-    *this = {};
+    held_.reset();
   }
 
-  int size() const { return static_cast<int>(receives_.size()); }
-  int widest() const { return widest_; }
+  int size() const { return held_ != nullptr ? static_cast<int>(held_->receives.size()) : 0; }
+  int widest() const { return held_ != nullptr ? held_->widest : 0; }
 
  private:
   struct Receive {
@@ -43,9 +46,13 @@ class ReceiveBacklog {
     std::size_t count;
   };
 
-  os::Array<Receive> receives_;
-  os::Array<DAT_LMR_TRIPLET> segments_;
-  int widest_ = 0;
+  struct Held {
+    os::Array<Receive> receives;
+    os::Array<DAT_LMR_TRIPLET> segments;
+    int widest = 0;
+  };
+
+  os::Owned<Held> held_;  // Null while there are none, which is for most of an endpoint's life.
 };
 
 }  // namespace dapple

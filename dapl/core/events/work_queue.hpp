@@ -201,9 +201,9 @@ class WorkQueue {
   Operation probe_{};                       // Its subject, once it is posted, is the last operation before it.
   const Operation* last_posted_ = nullptr;  // To the device, once posting has stopped.
   const Operation* last_completed_ = nullptr;
-  int early_count_ = 0;
   EventQueue held_;  // What has completed before ESTABLISHED was queued.
   const char* fault_cause_ = nullptr;
+  int early_count_ = 0;
   std::uint16_t fault_kind_ = 0;
   std::uint16_t receive_kind_ = DAT_DTO_RECEIVE;
 };
