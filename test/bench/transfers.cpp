@@ -64,9 +64,11 @@ void send_stream(const Settings& settings) {
   });
 }
 
-// NetPIPE's default mode, in which sends give no completion.
+// NetPIPE's default mode, in which sends give no completion, and the EVD has a CNO that nobody waits on.
 void watched_send_latency(const Settings& settings) {
   over_link(settings, [&](Link& link) {
+    const test::Cno cno = link.ia.make_cno();
+    REQUIRE_OK(dat_evd_modify_cno(link.completions, cno));
     DAT_EP_HANDLE ep = link.endpoints.front();
     const auto take = [&] {
       link.take_message();

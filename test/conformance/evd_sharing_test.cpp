@@ -1,4 +1,4 @@
-// EVDs that serve more than they were made for: another adapter, or longer queues.
+// EVDs that serve more than they were made for: another adapter, longer queues, or polls beside a CNO.
 #include "test/conformance/scenes.hpp"
 
 namespace dapple::test {
@@ -39,6 +39,43 @@ TEST_F(SharedEvds, OneThatIsShorterThanItsQueuesLosesNoCompletion) {
   for (uint64_t i = 0; i < kMessages; ++i) ASSERT_OK(client.send(near.local(0, 8), i));
   for (uint64_t i = 0; i < kMessages; ++i) ASSERT_TRUE(completes(client.requests, i));
   for (uint64_t i = 0; i < kMessages; ++i) ASSERT_TRUE(completes(receiver.receives, i));
+}
+
+// The server's receives have come for a while, and its consumer has only ever polled for them.
+struct IgnoredCno : Connected {
+  IgnoredCno() {
+    REQUIRE_OK(dat_evd_modify_cno(server.receives, cno));
+    for (int i = 0; i < 4; ++i) {
+      send();
+      poll_event(server.receives);
+      const Stall lets_the_adapters_thread_catch_up(server_ia);
+    }
+  }
+  ~IgnoredCno() override { dat_evd_modify_cno(server.receives, DAT_HANDLE_NULL); }
+
+  void send() const {
+    REQUIRE_OK(server.receive(far.local()));
+    REQUIRE_OK(client.send(near.local()));
+    require_completion(client.requests);
+  }
+
+  Cno cno = server_ia.make_cno();
+};
+
+TEST_F(IgnoredCno, KeepsItsTriggerAndWakesALaterWaiter) {
+  DAT_EVD_HANDLE triggered = DAT_HANDLE_NULL;
+  ASSERT_OK(dat_cno_wait(cno, 0, &triggered));
+  EXPECT_EQ(triggered, server.receives);
+  CnoWaiter waiter(cno);
+  send();
+  EXPECT_OK(waiter.call.result());
+  EXPECT_EQ(waiter.evd, server.receives);
+}
+
+TEST_F(IgnoredCno, LetsAWaitOnItsEvdBeWoken) {
+  EvdWaiter waiter(server.receives);
+  send();
+  EXPECT_OK(waiter.call.result());
 }
 
 }  // namespace

@@ -97,6 +97,26 @@ TEST_F(Delivery, FillsAReceiveOnlyOnceAndLetsNoWriteOvertakeTheNextSend) {
   two.expect_on_resuming(DAT_DTO_SUCCESS, 100);
 }
 
+TEST_F(Delivery, GoesOnForAReceiverThatPostsAndNeverDequeues) {
+  constexpr int kMessages = 3;
+  const TwoProcesses two([](Side& side, const Channel&) {
+    const Buffer sink(side.ia, 8);
+    REQUIRE_OK(side.ep.receive(sink.local()));
+    try_dequeue(side.ep.receives);
+    for (int i = 0; i < kMessages; ++i) {
+      raise(SIGSTOP);
+      REQUIRE_OK(side.ep.receive(sink.local()));
+    }
+  });
+  const Buffer source(two.ia, 8);
+  for (int i = 0; i < kMessages; ++i) {
+    ASSERT_EQ(waitpid(two.child.pid(), nullptr, WUNTRACED), two.child.pid());
+    ASSERT_OK(two.ep.send(source.local(), i));
+    ASSERT_TRUE(completes(two.ep.requests, i));
+    two.child.signal(SIGCONT);
+  }
+}
+
 TEST_F(Delivery, LeavesAMessageThatDoesNotFitToTheReceiver) {
   const Capture quiet;
   const StoppedReceiver two(99, false);

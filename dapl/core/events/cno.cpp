@@ -1,5 +1,6 @@
 #include "dapl/core/events/cno.hpp"
 
+#include "dapl/core/events/evd.hpp"
 #include "dapl/core/object/adapter.hpp"
 #include "dapl/core/object/timeout.hpp"
 #include "dapl/transport/shortage.hpp"
@@ -15,6 +16,8 @@ Cno::Cno(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed)
     : Object(adapter, kType),
       exposed_(exposed),
       agent_call_(adapter.loop(), Callback<>::to<&Cno::call_agent>(this)),
+      first_attention_(adapter.loop(), Callback<>::to<&Cno::rouse_evds>(this)),
+      attended_(exposed || agent.proxy_agent_func != nullptr),
       agent_(agent) {}
 
 Status Cno::create(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, DAT_CNO_HANDLE* handle) {
@@ -37,6 +40,7 @@ Status Cno::open(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed, 
 
 Status Cno::modify_agent(DAT_OS_WAIT_PROXY_AGENT agent) {
   const os::Guard guard(lock_);
+  attend();
   agent_ = agent;
   return kOk;
 }
@@ -59,6 +63,7 @@ Status Cno::query(DAT_CNO_PARAM_MASK mask, DAT_CNO_PARAM* result) {
 Status Cno::take_trigger(DAT_EVD_HANDLE* evd) {
   if (evd == nullptr) return bad_argument(2);
   const os::Guard guard(lock_);
+  attend();
   *evd = clear_trigger();
   return kOk;
 }
@@ -72,6 +77,7 @@ Status Cno::wait(DAT_TIMEOUT timeout, DAT_EVD_HANDLE* evd) {
     lock_.unlock();
     return kInvalid;
   }
+  attend();
   struct Waiter {
     Cno& cno;
     std::uint32_t generation;
@@ -101,6 +107,19 @@ Status Cno::wait(DAT_TIMEOUT timeout, DAT_EVD_HANDLE* evd) {
 void Cno::leave(std::uint32_t generation) {
   if (generation != generation_) --released_;
   if (waiters_.fetch_sub(1) == 1 && silenced_) os::futex_wake(waiters_);
+}
+
+bool Cno::is_ignored() {
+  const os::Guard guard(lock_);
+  return triggered_ && !attended_;
+}
+
+void Cno::attend() {
+  if (!std::exchange(attended_, true) && triggered_) first_attention_.schedule();
+}
+
+void Cno::rouse_evds() {
+  for (Object& evd : adapter().objects(Evd::kType)) static_cast<Evd&>(evd).rouse();
 }
 
 DAT_EVD_HANDLE Cno::clear_trigger() {
@@ -177,6 +196,7 @@ void Cno::destroy() {
   withdraw();
   silence();
   agent_call_.cancel();
+  first_attention_.cancel();
   while (const std::uint32_t waiters = waiters_.load()) os::futex_wait(waiters_, waiters);
   {
     const os::Guard guard(lock_);

@@ -34,6 +34,9 @@ class Cno : public Object {
   void remove_evd(DAT_EVD_HANDLE evd);
   // Under the EVD's lock.
   void trigger(DAT_EVD_HANDLE evd);
+  // Whether another trigger would change nothing: it is triggered, and the consumer has never asked. Some programs
+  // attach a CNO and then only poll.
+  bool is_ignored();
   // Sends the present waiters away with a null EVD.
   void release_waiters();
   // The adapter is closing: what that flushes triggers nothing.
@@ -42,8 +45,10 @@ class Cno : public Object {
  private:
   static Status open(Adapter& adapter, DAT_OS_WAIT_PROXY_AGENT agent, bool exposed, DAT_CNO_HANDLE* handle);
   void call_agent();
+  void rouse_evds();
 
   // Under the lock.
+  void attend();
   DAT_EVD_HANDLE clear_trigger();
   void wake_waiters();
   void leave(std::uint32_t generation);
@@ -51,11 +56,13 @@ class Cno : public Object {
   const bool exposed_;
   int evds_ = 0;  // The control lock guards it.
   Task agent_call_;
+  Task first_attention_;
 
   os::SpinLock lock_;  // Guards the rest.
   os::Signal signal_;
   bool triggered_ = false;
   bool silenced_ = false;
+  bool attended_;
   DAT_EVD_HANDLE last_evd_ = nullptr;
   DAT_OS_WAIT_PROXY_AGENT agent_;
   DAT_OS_WAIT_PROXY_AGENT due_agent_{};

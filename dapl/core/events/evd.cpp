@@ -188,7 +188,13 @@ Status Evd::watch() {
     arm();
   }
   ++watchers_;
+  rouse();
   return kOk;
+}
+
+void Evd::rouse() {
+  const Locked locked(*this);
+  if (dormant_) arm();
 }
 
 void Evd::unwatch() {
@@ -204,7 +210,8 @@ void Evd::on_readable(std::uint32_t events) {
   const Locked locked(*this);
   ++counters_[DCNT_EVD_DTO_CALLBACK];
   collect();
-  arm();
+  dormant_ = watchers_ == 1 && cno_ != nullptr && !has(kWaitedOn) && cno_->is_ignored();
+  if (!dormant_) arm();
 }
 
 void Evd::on_overrun() {

@@ -84,6 +84,8 @@ class Evd : public Object {
   // Between these the adapter's thread absorbs completions as they come. They nest.
   Status watch();
   void unwatch();
+  // Ends a pause in that, which it takes while its only watcher is a CNO that is ignored.
+  void rouse();
   // Brackets the stopping of a queue pair. Returns false if that many flushed completions might overrun the queue,
   // which would break every connection that shares it.
   [[nodiscard]] bool begin_flush(int completions);
@@ -184,6 +186,7 @@ class Evd : public Object {
   bool device_lost_ = false;
   bool news_ = false;  // A waking event has come that nobody has been told of.
   bool destroyed_ = false;
+  bool dormant_ = false;
   int sources_ = 0;
   int streams_ = 0;
   int solicited_streams_ = 0;

@@ -112,6 +112,7 @@ void Evd::drain() {
 
 // A completion does not say whether it was solicited, so one that came while nothing was armed has to count as such.
 void Evd::arm() {
+  dormant_ = false;
   if (device_lost_) return;
   ++counters_[DCNT_EVD_WAIT_NOTIFY];
   transport::arm(*completions_, solicited_only());

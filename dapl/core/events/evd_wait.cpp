@@ -67,6 +67,7 @@ Status Evd::block(os::Deadline deadline) {
   linger(deadline);
   os::Woken woken = os::Woken::ready;
   while (!wait_is_over() && woken == os::Woken::ready) {
+    if (dormant_) arm();
     const bool direct = completions_ != nullptr && !has(kWatched) && prepare_direct_sleep();
     if (!wait_is_over()) woken = sleep(direct, deadline, no_cancel);
   }

@@ -27,9 +27,13 @@ void Channel::allow_direct(bool allowed) {
             theirs_->attention.takes_copies.load() != 0;
 }
 
-void Channel::announce(Presence wake_from) const {
+void Channel::hint() const {
   const std::uint32_t pair = attached_.peer.pair;
   attached_.directory->inbox_for(pair).news.word_of(pair).fetch_or(PairSet::bit_of(pair));
+}
+
+void Channel::announce(Presence wake_from) const {
+  hint();
   if (presence() >= wake_from) ring();
 }
 

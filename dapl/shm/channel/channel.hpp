@@ -81,6 +81,8 @@ class Channel {
     prefetch_for_writing(&ours_->report);
     requests_out.prefetch();
   }
+  // Makes the peer's next poll look at this connection.
+  void hint() const;
   // Wakes the peer's thread.
   void ring() const;
 

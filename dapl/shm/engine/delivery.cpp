@@ -13,8 +13,18 @@ namespace {
 constexpr os::Microseconds kTrial = 2;
 // A long message is worth a longer wait, because a peer that polls shares the copying.
 constexpr std::uint32_t kBytesPerTrialTick = 64 << 10;
-// Enough for a sender to get from its copy to the end of its turn.
-constexpr int kSpinsForWriter = 200;
+// A consumer that has seen its last byte may dequeue only once, as NetPIPE does, while the sender is still on its way
+// back from the kernel. So the receiver waits this long for the sender's turn to end.
+constexpr os::Microseconds kWaitForWriter = 20;
+
+// Returns the state that it saw last.
+std::uint64_t await_writer(const Turn& turn) {
+  std::uint64_t state = turn.state.load();
+  if ((state & Turn::kWriters) == 0) return state;
+  const os::Microseconds end = os::now() + kWaitForWriter;
+  while (((state = turn.state.load()) & Turn::kWriters) != 0 && os::now() < end) os::relax();
+  return state;
+}
 
 }  // namespace
 
@@ -100,6 +110,7 @@ QueuePair::Step QueuePair::deliver_oldest() {
   const std::uint32_t size = next_part(header.length - delivered_, kLargestCopy);
   const bool allowed = header.length <= room.segment_length && channel_.peer_allows(room, rights) &&
                        (work.is_inline() || allow(work.segments(), header.length, kLocalRead));
+  if (is_send && !channel_.is_watched()) channel_.hint();
   const DAT_LMR_TRIPLET target{room.virtual_address, header.length, room.lmr_context};
   const Copied copied = allowed
                             ? channel_.copy({DirectCopy::kToPeer, work.segments(), target, rights, delivered_, size})
@@ -127,7 +138,7 @@ QueuePair::Step QueuePair::deliver_oldest() {
 
 bool QueuePair::take_turn_back(std::uint64_t ours) {
   std::atomic<std::uint64_t>& state = channel_.ours().turn.state;
-  std::uint64_t seen = state.load();
+  std::uint64_t seen = await_writer(channel_.ours().turn);
   if ((seen & Turn::kWriters) != 0 || !state.compare_exchange_strong(seen, ours)) return false;
   accept_deliveries(seen);
   return true;
@@ -148,10 +159,9 @@ void QueuePair::accept_deliveries(std::uint64_t state) {
 
 void QueuePair::keep_turn_for_good() {
   if ((turn_ & Turn::kReaders) != 0) return;
-  std::atomic<std::uint64_t>& state = channel_.ours().turn.state;
-  for (int spins = 0; spins < kSpinsForWriter && (state.load() & Turn::kWriters) != 0; ++spins) os::relax();
+  await_writer(channel_.ours().turn);
   turn_ = Turn::kReaders;
-  accept_deliveries(state.exchange(Turn::kReaders));
+  accept_deliveries(channel_.ours().turn.state.exchange(Turn::kReaders));
 }
 
 }  // namespace dapple::transport

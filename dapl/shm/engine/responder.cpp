@@ -36,6 +36,9 @@ Status QueuePair::post_receive(std::uint64_t id, Segments segments) {
     full_fence();
     // The next poll serves a stream in one batch. Here each message would cost both sides a cache miss.
     if ((!watched_ || !channel_.requests_in.streaming()) && channel_.requests_in.has_packet()) serve_requests();
+  } else if (running() && channel_.ours().turn.state.load(std::memory_order_relaxed) != turn_) {
+    // The sender has taken a turn. It cannot fill this receive until we have taken note of the last.
+    serve_requests();
   }
   return kOk;
 }
