@@ -7,6 +7,7 @@
 
 #include "dapl/shm/engine/completion_queue.hpp"
 #include "dapl/shm/engine/domain.hpp"
+#include "dapl/shm/engine/queue_pair.hpp"
 #include "dapl/transport/shortage.hpp"
 #include "dat/os/base/environment.hpp"
 #include "dat/os/base/log.hpp"
@@ -100,6 +101,23 @@ Status create_completion_queue(Device& device, int /*entries*/, Callback<> /*ove
   if (made == nullptr) return kNoMemory;
   if (!made->signal.open()) return report_shortage("make a completion queue", device.name);
   queue = made.release();
+  return kOk;
+}
+
+Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
+  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.engines.first(), segments, low);
+  if (made == nullptr) return kNoMemory;
+  DAPPLE_TRY(made->pool.grow(depth));
+  queue = made.release();
+  return kOk;
+}
+
+Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer, QueuePair*& pair) {
+  if (shape.datagram) return kNotSupported;
+  os::Owned<QueuePair> made = os::Make<QueuePair>{}(domain.engines.engine_for(shape), domain, shape, observer);
+  if (made == nullptr) return kNoMemory;
+  DAPPLE_TRY(made->create(shape));
+  pair = made.release();
   return kOk;
 }
 

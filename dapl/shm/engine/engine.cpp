@@ -20,8 +20,9 @@ constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
 
 }  // namespace
 
-Engine::Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index)
+Engine::Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index, bool copies_directly)
     : keys(all_keys),
+      direct(copies_directly),
       inbox_(directory.inboxes[index]),
       presence_(directory.published.engines[index].presence),
       last_number_(index << kEngineShift),

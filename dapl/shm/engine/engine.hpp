@@ -31,7 +31,7 @@ struct Holding;
 
 class alignas(kApart) Engine {
  public:
-  Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index);
+  Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index, bool copies_directly);
   ~Engine() { errands_.cancel(); }
 
   EventLoop& loop() const { return loop_; }
@@ -76,6 +76,7 @@ class alignas(kApart) Engine {
   void release_later(QueuePair& pair);
 
   KeyTable& keys;
+  const bool direct;  // Whether to try copying straight between processes.
 
  private:
   static constexpr std::uint32_t kMostWatched = 6;

@@ -1,12 +1,13 @@
 #include "dapl/shm/engine/engine_set.hpp"
 
-#include "dapl/shm/engine/queue_pair.hpp"
+#include "dapl/shm/engine/completion_queue.hpp"
+#include "dapl/shm/engine/shared_queue.hpp"
 
 namespace dapple::transport {
 
 Status EngineSet::start(Directory& directory, std::uint32_t key_slots) {
   directory_ = &directory;
-  engines_[0] = os::Make<Engine>{}(loop, keys, directory, 0U);
+  engines_[0] = os::Make<Engine>{}(loop_, keys, directory, 0U, direct_);
   if (engines_[0] == nullptr) return kNoMemory;
   count_ = 1;
   return keys.start(directory.published, key_slots);
@@ -28,7 +29,7 @@ Engine& EngineSet::least_busy() {
     if (engines_[i]->pair_count() < least->pair_count()) least = engines_[i].get();
   }
   if (least->pair_count() == 0 || count_ == kEngines) return *least;
-  os::Owned<Engine> added = os::Make<Engine>{}(loop, keys, *directory_, count_);
+  os::Owned<Engine> added = os::Make<Engine>{}(loop_, keys, *directory_, count_, direct_);
   if (added == nullptr) return *least;
   added->own_lock().lock();
   return *(engines_[count_++] = std::move(added));

@@ -13,8 +13,8 @@ namespace dapple::transport {
 
 class EngineSet {
  public:
-  EngineSet(const char* adapter, EventLoop& event_loop, bool copies_directly)
-      : name(adapter), direct(copies_directly), loop(event_loop) {}
+  EngineSet(const char* adapter, EventLoop& loop, bool copies_directly)
+      : name(adapter), direct_(copies_directly), loop_(loop) {}
 
   Status start(Directory& directory, std::uint32_t key_slots);
   // Where a queue waits until it has a pair.
@@ -31,12 +31,12 @@ class EngineSet {
 
   KeyTable keys;
   const char* const name;  // The adapter's.
-  const bool direct;       // Whether to try copying straight between processes.
-  EventLoop& loop;
 
  private:
   Engine& least_busy();
 
+  const bool direct_;
+  EventLoop& loop_;
   Directory* directory_ = nullptr;
   os::Owned<Engine> engines_[kEngines];
   std::uint32_t count_ = 0;  // It changes under both the control lock and this one.

@@ -2,6 +2,7 @@
 #include "dapl/shm/engine/address_space.hpp"
 #include "dapl/shm/engine/domain.hpp"
 #include "dapl/shm/engine/engine_set.hpp"
+#include "dapl/shm/engine/queue_pair.hpp"
 #include "dat/os/base/log.hpp"
 #include "dat/os/heap/heap.hpp"
 
@@ -40,6 +41,14 @@ void finish_deregistering(Domain& /*domain*/) {}
 Status create_window(Domain& domain, DAT_RMR_SCOPE scope, Window*& window) {
   window = os::Make<Window>{}(Window{domain, 0, scope == DAT_RMR_SCOPE_EP}).release();
   return window != nullptr ? kOk : kNoMemory;
+}
+
+Status post_bind(QueuePair& pair, std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
+  const os::Guard guard(window.domain.engines);
+  const std::uint32_t old_key = window.key;
+  DAPPLE_TRY(pair.post_bind(id, window, binding, key));
+  window.domain.engines.retire_key(old_key);
+  return kOk;
 }
 
 void destroy(Window* window) {

@@ -20,7 +20,7 @@ constexpr std::uint32_t kShortestOffer = 48 << 10;
 // The sender
 
 bool QueuePair::is_worth_offering(const Work& work) const {
-  return work.header.length >= kShortestOffer && work.count == 1 && streamed_ == 0 && peer_fetches_ && engines_.direct;
+  return work.header.length >= kShortestOffer && work.count == 1 && streamed_ == 0 && peer_fetches_ && engine_.direct;
 }
 
 QueuePair::Step QueuePair::offer(Work& work) {

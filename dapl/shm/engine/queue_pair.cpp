@@ -12,9 +12,8 @@ constexpr std::size_t room_for(int segments) { return static_cast<std::size_t>(s
 
 }  // namespace
 
-QueuePair::QueuePair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer)
-    : engine_(domain.engines.engine_for(shape)),
-      engines_(domain.engines),
+QueuePair::QueuePair(Engine& engine, const Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer)
+    : engine_(engine),
       identity_{domain.number, 0},
       request_completions_(shape.request_completions),
       request_pool_(std::max(room_for(shape.request_segments), room_for(1) + kInlineBytes)),
@@ -51,7 +50,7 @@ void QueuePair::attach(Attachment attachment) {
 
 void QueuePair::open() {
   const os::Guard guard(engine_);
-  channel_.allow_direct(engines_.direct);
+  channel_.allow_direct(engine_.direct);
   if (state_ != State::idle) return;
   state_ = State::running;
   show_oldest_receive();
@@ -147,15 +146,6 @@ QueuePair::Step QueuePair::fail_pair(const char* cause, Outcome verdict) {
 
 QueuePair::Step QueuePair::fail_corrupt() {
   return fail_pair(explain(static_cast<std::uint32_t>(Outcome::corrupt)).cause, Outcome::corrupt);
-}
-
-Status create_queue_pair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer, QueuePair*& pair) {
-  if (shape.datagram) return kNotSupported;
-  os::Owned<QueuePair> made = os::Make<QueuePair>{}(domain, shape, observer);
-  if (made == nullptr) return kNoMemory;
-  DAPPLE_TRY(made->create(shape));
-  pair = made.release();
-  return kOk;
 }
 
 std::uint32_t number(const QueuePair& pair) { return pair.identity().pair; }

@@ -14,7 +14,7 @@
 #include "dapl/shm/channel/channel.hpp"
 #include "dapl/shm/engine/completion_queue.hpp"
 #include "dapl/shm/engine/domain.hpp"
-#include "dapl/shm/engine/engine_set.hpp"
+#include "dapl/shm/engine/engine.hpp"
 #include "dapl/shm/engine/shared_queue.hpp"
 #include "dapl/shm/engine/trust.hpp"
 #include "dapl/shm/engine/work.hpp"
@@ -32,7 +32,7 @@ struct QueuePair : os::ListNode<Numbered>,
  public:
   // With the control lock, and without the engine's
 
-  QueuePair(Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer);
+  QueuePair(Engine& engine, const Domain& domain, const QueuePairShape& shape, Callback<PairEvent> observer);
   ~QueuePair();
   Status create(const QueuePairShape& shape);
   // For the link, until it calls detach().
@@ -51,6 +51,7 @@ struct QueuePair : os::ListNode<Numbered>,
 
   Status post_receive(std::uint64_t id, Segments segments);
   Status post_request(const Request& request);
+  // Under the lock of all engines. The window's old key is the caller's to retire.
   Status post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key);
 
   // For the engine
@@ -184,7 +185,6 @@ struct QueuePair : os::ListNode<Numbered>,
   void ask_for_help(HelpRequest::State state, const HelpRequest::Terms& terms);
 
   Engine& engine_;
-  EngineSet& engines_;
   Identity identity_;
   State state_ = State::idle;
   bool watched_ = false;

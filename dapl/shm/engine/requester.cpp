@@ -57,10 +57,6 @@ Header header_of(const Request& request) {
 
 Status post_request(QueuePair& pair, const Request& request) { return pair.post_request(request); }
 
-Status post_bind(QueuePair& pair, std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
-  return pair.post_bind(id, window, binding, key);
-}
-
 Work* QueuePair::take_request(std::uint64_t id) {
   Work* work = request_pool_.take();
   if (work != nullptr) {
@@ -104,7 +100,6 @@ void QueuePair::finish_own_copy() {
 }
 
 Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& binding, DAT_RMR_CONTEXT& key) {
-  const os::Guard guard(engines_);
   Work* work = take_request(id);
   if (work == nullptr) return kQueueFull;
   const std::uint32_t rights = binding.rights & (kRemoteRead | kRemoteWrite | kRemoteAtomic);
@@ -114,8 +109,7 @@ Status QueuePair::post_bind(std::uint64_t id, Window& window, const Binding& bin
     WorkPool::give_back(*work);
     return status;
   }
-  engines_.retire_key(std::exchange(window.key, grant.key));
-  key = grant.key;
+  key = window.key = grant.key;
   work->is_bind = true;
   enqueue(*work);
   return kOk;

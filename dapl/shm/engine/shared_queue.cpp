@@ -17,14 +17,6 @@ Work* SharedQueue::take(QueuePair& pair) {
   return &receives.pop_front();
 }
 
-Status create_shared_queue(Domain& domain, int depth, int segments, Callback<> low, SharedQueue*& queue) {
-  os::Owned<SharedQueue> made = os::Make<SharedQueue>{}(domain.engines.first(), segments, low);
-  if (made == nullptr) return kNoMemory;
-  DAPPLE_TRY(made->pool.grow(depth));
-  queue = made.release();
-  return kOk;
-}
-
 Status grow(SharedQueue& queue, int depth) {
   const os::Guard guard(queue);
   return queue.pool.grow(depth);
