@@ -62,6 +62,11 @@ DAT_RETURN BlockedCall::result(Where where) {
   return result_->get();
 }
 
+bool signals_end_timed_waits() {
+  constexpr long kFutexWaitv = 449;
+  return syscall(kFutexWaitv, nullptr, 0L, 0L, nullptr, 0L) != 0 && errno == EINVAL;
+}
+
 EvdWaiter::EvdWaiter(DAT_EVD_HANDLE evd, DAT_COUNT threshold)
     : call([this, evd, threshold] { return dat_evd_wait(evd, kLongWait, threshold, &event, &more); }) {
   const auto owns_the_evd = [&] {

@@ -37,6 +37,9 @@ class BlockedCall {
 // Waits time out only after a test has given up on them, so that a missed wake-up cannot pass for a late one.
 inline constexpr DAT_TIMEOUT kLongWait = as_timeout(kPatience + std::chrono::seconds(5));
 
+// Whether the kernel has futex_waitv.
+bool signals_end_timed_waits();
+
 // A thread in dat_evd_wait on an EVD that is empty for now.
 struct EvdWaiter {
   explicit EvdWaiter(DAT_EVD_HANDLE evd, DAT_COUNT threshold = 1);

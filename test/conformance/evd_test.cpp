@@ -144,6 +144,7 @@ TEST_F(Evds, DisablingDoesNotAffectAWaiter) {
 }
 
 TEST_F(Evds, ASignalInterruptsAWait) {
+  if (!signals_end_timed_waits()) GTEST_SKIP() << "before Linux 5.16 no signal ends a timed wait for connections";
   struct sigaction handler {};
   struct sigaction previous {};
   handler.sa_handler = [](int) {};

@@ -54,6 +54,7 @@ TEST_F(Signals, ThatRestartLeaveAWaitOnACnoAlone) {
 }
 
 TEST_F(Signals, ThatDoNotRestartEndAnyWait) {
+  if (!signals_end_timed_waits()) GTEST_SKIP() << "before Linux 5.16 no signal ends a timed wait for connections";
   for (const unsigned stream : {DAT_EVD_CONNECTION_FLAG, DAT_EVD_DTO_FLAG}) {
     const Evd evd = ia.make_evd(stream);
     EvdWaiter waiter(evd);
