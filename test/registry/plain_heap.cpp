@@ -7,6 +7,8 @@ namespace dapple::os {
 
 void* allocate(std::size_t size, std::size_t /*alignment*/, Origin /*origin*/) { return std::malloc(size); }
 
+void* reallocate(void* block, std::size_t size, Origin /*origin*/) { return std::realloc(block, size); }
+
 void release(void* block) { std::free(block); }
 
 }  // namespace dapple::os

@@ -130,7 +130,7 @@ TEST_F(Delivery, LeavesAMessageThatDoesNotFitToTheReceiver) {
 
 // Both sides draw the same sizes and kinds. Each has its own moods: polling its EVD, or only watching its buffer.
 void play_ping_pong(const Adapter& ia, const Endpoint& ep, const Channel& line, bool leads) {
-  constexpr int kRounds = 6000;
+  constexpr uint64_t kRounds = 6000;
   constexpr size_t kSizes[] = {8, 8, 8, 40, 72, 136, 3000, 40'000, 70'000};
   const Buffer source(ia, 70'000);
   const Buffer sink(ia, 70'000);
@@ -139,7 +139,7 @@ void play_ping_pong(const Adapter& ia, const Endpoint& ep, const Channel& line, 
   std::minstd_rand script;
   std::minstd_rand moods(leads ? 2 : 3);
   bool polls = true;
-  for (int round = 0; round < kRounds; ++round) {
+  for (uint64_t round = 0; round < kRounds; ++round) {
     const size_t size = kSizes[script() % std::size(kSizes)];
     const bool by_send = script() % 2 == 0;
     if (moods() % 150 == 0) polls = !polls;
@@ -157,7 +157,7 @@ void play_ping_pong(const Adapter& ia, const Endpoint& ep, const Channel& line, 
     if (leads) post();
     const auto* last_word = reinterpret_cast<const uint64_t*>(sink.data() + sink.size() - 8);
     const auto deadline = Clock::now() + kPatience;
-    for (int spins = 1; __atomic_load_n(last_word, __ATOMIC_ACQUIRE) != uint64_t(round + 1); ++spins) {
+    for (int spins = 1; __atomic_load_n(last_word, __ATOMIC_ACQUIRE) != round + 1; ++spins) {
       if (polls) require(!try_dequeue(ep.requests), "a request failed");
       if (spins % 1000 != 0) continue;
       require(Clock::now() < deadline, "no message in round " + std::to_string(round));

@@ -1,5 +1,6 @@
 #include "dapl/shm/connect/device.hpp"
 
+#include <arpa/inet.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -31,7 +32,10 @@ Status choose_address(const Opening& opening, const Host& host, os::Address& add
     os::log_error("%s: cannot use \"%s\": %s", opening.name, word, why);
     return {DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE};
   }
-  if (!found->address.is_loopback()) address = found->address;
+  // Every host has the usual loopback names, but a number of the user's own choice is kept.
+  in_addr typed{};
+  const bool chosen = inet_pton(AF_INET, word, &typed) == 1 && typed.s_addr != htonl(INADDR_LOOPBACK);
+  if (chosen || !found->address.is_loopback()) address = found->address;
   return kOk;
 }
 
