@@ -66,5 +66,5 @@ PKG_CHECK_MODULES([BENCHMARK], [benchmark], [have_benchmark=yes], [have_benchmar
 AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
 AM_CONDITIONAL([HAVE_BENCHMARK], [test $have_benchmark = yes])
 
-AC_CONFIG_FILES([Makefile packaging/dat2.pc])
+AC_CONFIG_FILES([Makefile packaging/dat.pc packaging/dat2.pc])
 AC_OUTPUT

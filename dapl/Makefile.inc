@@ -41,7 +41,6 @@ dapl_libcore_la_SOURCES = \
 	dapl/core/memory/pz.cpp dapl/core/memory/pz.hpp \
 	dapl/core/object/adapter.cpp dapl/core/object/adapter.hpp \
 	dapl/core/object/control.hpp \
-	dapl/core/object/key_index.cpp dapl/core/object/key_index.hpp \
 	dapl/core/object/object.cpp dapl/core/object/object.hpp \
 	dapl/core/object/timeout.hpp \
 	dapl/core/service/connection_request.cpp dapl/core/service/connection_request.hpp \

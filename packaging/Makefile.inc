@@ -1,5 +1,5 @@
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = packaging/dat2.pc
+pkgconfig_DATA = packaging/dat.pc packaging/dat2.pc
 
 EXTRA_DIST += packaging/debian packaging/make-deb packaging/make-rpm packaging/dapple.spec
 

@@ -3,31 +3,31 @@
 Name: dapple
 Version: @VERSION@
 Release: 1%{?dist}
-Summary: DAT 2.0 (uDAPL) library and providers
+Summary: DAT 1.2 and 2.0 (uDAPL) libraries and providers
 License: BSD-2-Clause
 Source: %{name}-%{version}.tar.gz
 BuildRequires: gcc-c++ make pkgconfig(libibverbs) pkgconfig(librdmacm) pkgconfig(libibumad) pkgconfig(nlohmann_json)
-Provides: dapl = %{version}-%{release}
-Obsoletes: dapl < 3, libdat2-2 < 3
+Provides: dapl = %{version}-%{release}, compat-dapl = 1:%{version}-%{release}
+Obsoletes: dapl < 3, libdat2-2 < 3, compat-dapl < 1:3
 
 %description
 A replacement for OpenFabrics DAPL with the same ABI and wire protocols. It
 runs over rdma_cm, over a socket connection manager, and over shared memory.
 
 %package devel
-Summary: DAT 2.0 (uDAPL) headers
+Summary: DAT 1.2 and 2.0 (uDAPL) headers
 Requires: %{name} = %{version}-%{release}
-Provides: dapl-devel = %{version}-%{release}
-Obsoletes: dapl-devel < 3, dapl-devel-static < 3, dapl-static < 3
+Provides: dapl-devel = %{version}-%{release}, compat-dapl-devel = 1:%{version}-%{release}
+Obsoletes: dapl-devel < 3, dapl-devel-static < 3, dapl-static < 3, compat-dapl-devel < 1:3, compat-dapl-static < 1:3
 
 %description devel
-The headers and the pkg-config file for building programs against libdat2.
+The headers and the pkg-config files for building programs against libdat2 and libdat.
 
 %package utils
 Summary: DAT 2.0 (uDAPL) tools
 Requires: %{name} = %{version}-%{release}
 Provides: dapl-utils = %{version}-%{release}
-Obsoletes: dapl-utils < 3
+Obsoletes: dapl-utils < 3, compat-dapl-utils < 1:3
 
 %description utils
 datinfo lists and checks the adapters, and dtest tests and measures them.
@@ -59,7 +59,8 @@ cd build/rpm
 %make_build -C build/rpm install-conformance TEST_OPTIMISATION='-O0 -g0 -U_FORTIFY_SOURCE' DESTDIR=%{buildroot}
 %endif
 rm %{buildroot}%{_libdir}/*.la
-touch %{buildroot}%{_sysconfdir}/dat.conf
+mkdir %{buildroot}%{_sysconfdir}/rdma/compat-dapl
+touch %{buildroot}%{_sysconfdir}/dat.conf %{buildroot}%{_sysconfdir}/rdma/compat-dapl/dat.conf
 
 %post -p /sbin/ldconfig
 
@@ -68,7 +69,7 @@ touch %{buildroot}%{_sysconfdir}/dat.conf
 %preun
 # rpm erases a ghost without saving it.
 if [ "$1" = 0 ]; then
-  for conf in %{_sysconfdir}/dat.conf %{_sysconfdir}/rdma/dat.conf; do
+  for conf in %{_sysconfdir}/dat.conf %{_sysconfdir}/rdma/dat.conf %{_sysconfdir}/rdma/compat-dapl/dat.conf; do
     [ ! -f "$conf" ] || cp -p "$conf" "$conf.rpmsave"
   done
 fi
@@ -76,13 +77,15 @@ fi
 %files
 %{_libdir}/lib*.so*
 %doc %{_docdir}/%{name}
-# Adapters are discovered, so no dat.conf is shipped. Owning both paths keeps the old package's when it goes.
+# Adapters are discovered, so no dat.conf is shipped. Owning these paths keeps the old packages' when they go.
 %ghost %config(noreplace) %{_sysconfdir}/dat.conf
 %ghost %config(noreplace) %{_sysconfdir}/rdma/dat.conf
+%ghost %config(noreplace) %{_sysconfdir}/rdma/compat-dapl/dat.conf
 
 %files devel
+%{_includedir}/dat
 %{_includedir}/dat2
-%{_libdir}/pkgconfig/dat2.pc
+%{_libdir}/pkgconfig/dat*.pc
 
 %files utils
 %{_bindir}/*

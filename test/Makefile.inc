@@ -17,7 +17,7 @@ test/bench/%.o: TEST_OPTIMISATION =
 
 # Reading the system's headers would be nearly half of the time that a test takes to compile.
 GTEST_OBJECTS = $(patsubst %.cpp,%.o,$(filter test/%_test.cpp,$(SOURCES))) $(test_conformance_conformance_OBJECTS) \
-	$(test_registry_registry_test_OBJECTS)
+	$(test_registry_registry_test_OBJECTS) $(test_v1_conformance_OBJECTS) $(test_v1_hooks_test_OBJECTS)
 $(sort $(GTEST_OBJECTS)): private AM_CPPFLAGS += -include test/precompiled.hpp
 $(sort $(GTEST_OBJECTS)): | test/precompiled.hpp.gch
 test/precompiled.hpp.gch: test/precompiled.hpp Makefile
@@ -49,6 +49,7 @@ include test/abi/Makefile.inc
 include test/registry/Makefile.inc
 include test/conformance/Makefile.inc
 include test/memory/Makefile.inc
+include test/v1/Makefile.inc
 include test/faults/Makefile.inc
 include test/drivers/Makefile.inc
 include test/interop/Makefile.inc

@@ -27,6 +27,7 @@ struct Opening {
   const char* name;        // Of the adapter, for messages. It outlives the device.
   const char* parameters;  // From dat.conf; may be empty.
   bool query_only;         // Nothing will be created, so a port that is down is no obstacle.
+  bool serves_v1;          // The consumer was written for DAT 1.2, and so, most likely, were its peers.
   EventLoop& loop;
   Workers& workers;
   Callback<> lost;  // The device is gone. Everything must still be destroyable.

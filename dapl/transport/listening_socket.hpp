@@ -34,8 +34,8 @@ class Handshake : public os::ListNode<Handshake> {
   bool unanswered_ = false;
 };
 
-// Takes connections while there is room for them, and leaves the rest in the kernel's queue. Those that have yet to send
-// a whole request are limited in number and in time, so that silent ones cannot lock real clients out.
+// Takes connections while there is room for them, and leaves the rest in the kernel's queue. Those that have yet to
+// send a whole request are limited in number and in time, so that silent ones cannot lock real clients out.
 class ListeningSocket {
  public:
   // It gets a non-blocking socket and its peer, and calls enlist() unless it drops them. It may destroy this object.

@@ -2,6 +2,7 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "dat/os/base/wait.hpp"
@@ -54,6 +55,20 @@ DAT_RETURN close_with(DAT_IA_HANDLE ia, Arguments... arguments) {
 
 bool is_valid_name(const char* name) {
   return name != nullptr && strnlen(name, DAT_NAME_MAX_LENGTH) < DAT_NAME_MAX_LENGTH;
+}
+
+DAT_RETURN list_adapters(DAT_UINT32 major, DAT_COUNT capacity, DAT_COUNT* count, DAT_PROVIDER_INFO* list[]) {
+  if (count == nullptr) return bad_argument(DAT_INVALID_ARG2);
+  const os::NoCancel no_cancel;
+  const DAT_COUNT room = list == nullptr ? 0 : std::max(capacity, 0);
+  const DAT_RETURN status = list_providers(major, {list, static_cast<std::size_t>(room)}, *count);
+  if (status != DAT_SUCCESS) {
+    *count = 0;
+    return status;
+  }
+  if (room == 0) return bad_argument(capacity <= 0 ? DAT_INVALID_ARG1 : DAT_INVALID_ARG3);
+  *count = std::min(*count, room);
+  return DAT_SUCCESS;
 }
 
 DAT_RETURN open_adapter(const Request& request, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd,

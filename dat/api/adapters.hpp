@@ -1,4 +1,5 @@
-// Opening and closing IAs. The program knows an open IA by a number, and its provider stays loaded until it is closed.
+// Listing, opening and closing IAs. The program knows an open IA by a number, and its provider stays loaded until it is
+// closed.
 #pragma once
 
 #include <dat2/udat.h>
@@ -13,6 +14,9 @@ struct Request {
   DAT_UINT32 minor = DAT_VERSION_MINOR;
   DAT_BOOLEAN thread_safe = DAT_THREADSAFE;
 };
+
+// As dat_registry_list_providers, for a program of DAT `major`.
+DAT_RETURN list_adapters(DAT_UINT32 major, DAT_COUNT capacity, DAT_COUNT* count, DAT_PROVIDER_INFO* list[]);
 
 DAT_RETURN open_adapter(const Request& request, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd,
                         DAT_IA_HANDLE* ia);

@@ -1,13 +1,12 @@
 // The entry points that the registry answers itself.
 #include "dat/providers/exported.hpp"
 
-#include <algorithm>
 #include <optional>
 
 #include "dat/api/adapters.hpp"
 #include "dat/os/base/wait.hpp"
 #include "dat/providers/dispatch.hpp"
-#include "dat/providers/loader.hpp"
+#include "dat/providers/registrations.hpp"
 #include "dat/providers/status.hpp"
 #include "dat/providers/topics.hpp"
 
@@ -44,6 +43,8 @@ DAT_RETURN ask_if_related(char* name, char* other, std::optional<bool>& related)
 
 DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd, DAT_IA_HANDLE* ia,
                         DAT_UINT32 major, DAT_UINT32 minor, DAT_BOOLEAN thread_safe) {
+  // A program for DAT 1 that was bound to this library would pass structures of the wrong layout.
+  if (major == 1) return failure(DAT_PROVIDER_NOT_FOUND, DAT_MAJOR_NOT_FOUND);
   return open_adapter({name, major, minor, thread_safe}, async_evd_length, async_evd, ia);
 }
 
@@ -68,17 +69,7 @@ DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) 
 }
 
 DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT* count, DAT_PROVIDER_INFO* list[]) {
-  if (count == nullptr) return bad_argument(DAT_INVALID_ARG2);
-  const os::NoCancel no_cancel;
-  const DAT_COUNT room = list == nullptr ? 0 : std::max(capacity, 0);
-  const DAT_RETURN status = list_providers({list, static_cast<std::size_t>(room)}, *count);
-  if (status != DAT_SUCCESS) {
-    *count = 0;
-    return status;
-  }
-  if (room == 0) return bad_argument(capacity <= 0 ? DAT_INVALID_ARG1 : DAT_INVALID_ARG3);
-  *count = std::min(*count, room);
-  return DAT_SUCCESS;
+  return list_adapters(DAT_VERSION_MAJOR, capacity, count, list);
 }
 
 DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {

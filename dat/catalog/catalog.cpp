@@ -14,19 +14,50 @@ namespace {
 
 bool same(const char* a, const char* b) { return std::strcmp(a, b) == 0; }
 
-// Whether a consumer could tell the two apart in a list.
-bool look_alike(const Entry& a, const Entry& b) {
-  return same(a.name, b.name) && a.major == b.major && a.minor == b.minor && a.thread_safe == b.thread_safe;
+std::uint64_t mix(std::uint64_t value, const char* text) {
+  constexpr std::uint64_t kFnvPrime = 0x100000001B3;
+  for (; *text != '\0'; ++text) value = (value ^ static_cast<unsigned char>(*text)) * kFnvPrime;
+  return value;
 }
 
-std::size_t hash(const Entry& entry) {
-  constexpr std::uint64_t kFnvPrime = 0x100000001B3;
-  std::uint64_t value = (std::uint64_t{entry.major} << 32 | entry.minor) * kFnvPrime;
-  for (const char* next = entry.name; *next != '\0'; ++next) {
-    value = (value ^ static_cast<unsigned char>(*next)) * kFnvPrime;
+// Three ways in which entries can be the same. The first is that a consumer could not tell them apart in a list.
+struct Look {
+  static bool match(const Entry& a, const Entry& b) {
+    return same(a.name, b.name) && a.major == b.major && a.minor == b.minor && a.thread_safe == b.thread_safe;
   }
-  return static_cast<std::size_t>((value * 0x9E3779B97F4A7C15) >> 32);
-}
+  static std::uint64_t hash(const Entry& entry) {
+    return mix(std::uint64_t{entry.major} << 32 | entry.minor, entry.name);
+  }
+};
+
+struct Name {
+  static bool match(const Entry& a, const Entry& b) { return same(a.name, b.name); }
+  static std::uint64_t hash(const Entry& entry) { return mix(0, entry.name); }
+};
+
+struct Device {
+  static bool match(const Entry& a, const Entry& b) {
+    return same(a.library, b.library) && same(a.parameters, b.parameters);
+  }
+  static std::uint64_t hash(const Entry& entry) { return mix(mix(0, entry.library), entry.parameters); }
+};
+
+// A hash table, because a file can be too long to compare each line with each.
+template <typename Sameness>
+class EntrySet {
+ public:
+  [[nodiscard]] bool reserve(std::size_t most) { return slots_.resize(std::bit_ceil(2 * most)); }
+
+  // The place of the entry that matches, or else an empty one for it.
+  Entry*& place_of(const Entry& entry) {
+    std::size_t slot = static_cast<std::size_t>((Sameness::hash(entry) * 0x9E3779B97F4A7C15) >> 32) % slots_.size();
+    while (slots_[slot] != nullptr && !Sameness::match(*slots_[slot], entry)) slot = (slot + 1) % slots_.size();
+    return slots_[slot];
+  }
+
+ private:
+  os::Array<Entry*> slots_;
+};
 
 enum Rank { kUsable, kPresent, kMissing, kUnlisted };
 
@@ -44,11 +75,15 @@ class Builder {
       : config_(config), catalog_(catalog), entries_(catalog.entries), only_(only) {}
 
   bool add_declared() {
-    for (const Declaration& declaration : config_.declarations) {
-      if (!is_wanted(declaration.name)) continue;
-      Entry entry{declaration};
-      entry.library_found = has_library(entry.library);
-      if (!entries_.push_back(entry)) return false;
+    for (const Config* file = &config_; file != nullptr; file = file->next.get()) {
+      for (const Declaration& declaration : file->declarations) {
+        if (!is_wanted(declaration.name)) continue;
+        Entry entry{declaration};
+        entry.file = file->path.get();
+        if (entry.major == 1) entry.library = successor_of(entry.library);
+        entry.library_found = (entry.major != 1 || is_our_library(entry.library)) && has_library(entry.library);
+        if (!entries_.push_back(entry)) return false;
+      }
     }
     return hide_repeats();
   }
@@ -58,8 +93,8 @@ class Builder {
     if (!is_wanted(entry.name)) return true;
     const Entry* line = find(entry.name);
     if (line != nullptr) entry.parameters = line->parameters;
-    // It opens even where a line of its name is for another version.
-    const bool served = line != nullptr && line->library_found && line->major == entry.major;
+    // It opens even where a line of its name is for a version that does not exist.
+    const bool served = line != nullptr && line->library_found && serves_version(*line, entry.major);
     return served || offer(entry);
   }
 
@@ -73,6 +108,24 @@ class Builder {
       if (is_wanted(entry.name) && !is_served(entry.name) && !offer(entry)) return false;
     }
     for (Entry& entry : entries_) assess_hardware(entry, catalog_.fabric);
+    return true;
+  }
+
+  // An entry of the other version is listed only if it is a line that adds an adapter. Stock files name each port for
+  // both versions, and some MPIs open all that is listed.
+  bool choose_version(std::uint32_t major) {
+    EntrySet<Name> names;
+    EntrySet<Device> devices;
+    if (!names.reserve(entries_.size()) || !devices.reserve(entries_.size())) return false;
+    for (Entry& entry : entries_) {
+      if (entry.listed && entry.major == major && entry.library_found)
+        names.place_of(entry) = devices.place_of(entry) = &entry;
+    }
+    for (Entry& entry : entries_) {
+      if (entry.major == major || !serves_version(entry, major)) continue;
+      entry.listed = entry.listed && entry.source == Source::file && rank(entry) <= kPresent &&
+                     names.place_of(entry) == nullptr && devices.place_of(entry) == nullptr;
+    }
     return true;
   }
 
@@ -138,15 +191,14 @@ class Builder {
   }
 
   bool hide_repeats() {
-    os::Array<Entry*> seen;
-    if (!seen.resize(std::bit_ceil(2 * entries_.size()))) return false;
+    EntrySet<Look> seen;
+    if (!seen.reserve(entries_.size())) return false;
     for (Entry& entry : entries_) {
-      std::size_t slot = hash(entry) % seen.size();
-      while (seen[slot] != nullptr && !look_alike(*seen[slot], entry)) slot = (slot + 1) % seen.size();
-      if (seen[slot] == nullptr) {
-        seen[slot] = &entry;
+      Entry*& earlier = seen.place_of(entry);
+      if (earlier == nullptr) {
+        earlier = &entry;
       } else {
-        list_only_one(*seen[slot], entry);
+        list_only_one(*earlier, entry);
       }
     }
     return true;
@@ -162,9 +214,10 @@ class Builder {
 
 }  // namespace
 
-bool build_catalog(const Config& config, Catalog& catalog, const char* sysfs) {
+bool build_catalog(const Config& config, std::uint32_t major, Catalog& catalog, const char* sysfs) {
   Builder builder(config, catalog, nullptr);
-  return builder.add_declared() && builder.add_embedded() && builder.add_discovered(sysfs) && builder.sort();
+  return builder.add_declared() && builder.add_embedded() && builder.add_discovered(sysfs) &&
+         builder.choose_version(major) && builder.sort();
 }
 
 bool find_candidates(const Config& config, const char* name, Catalog& catalog, const char* sysfs) {

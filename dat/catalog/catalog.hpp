@@ -23,9 +23,10 @@ enum class Hardware {
 
 struct Entry : Declaration {
   Source source = Source::file;
-  bool library_found = false;
+  const char* file = nullptr;  // The one that its line is in.
+  bool library_found = false;  // Never for another vendor's provider of DAT 1, which cannot be used.
   // By dat_registry_list_providers. The others are hidden by DAT_OVERRIDE, lost to an entry of the same name, or are
-  // the embedded adapter or a second name for a port.
+  // the embedded adapter or a second name for a port, as the names of the other version of DAT are.
   bool listed = true;
 
   Hardware hardware = Hardware::unknown;
@@ -33,6 +34,11 @@ struct Entry : Declaration {
   const char* interface = nullptr;  // The RDMA interface, where known.
   std::optional<os::Address> address = std::nullopt;
 };
+
+// Whether a program for DAT `major` can use the entry. Each version's library opens the adapters of the other.
+inline bool serves_version(const Entry& entry, std::uint32_t major) {
+  return entry.major == major || (entry.major == 1 && major == 2) || (entry.major == 2 && major == 1);
+}
 
 // It points into the Config that it was made from.
 struct Catalog {
@@ -42,8 +48,9 @@ struct Catalog {
 };
 
 // These fill an empty `catalog`, and return false only if memory runs out.
-// Every entry: first the listed ones, in the order in which they are listed.
-[[nodiscard]] bool build_catalog(const Config& config, Catalog& catalog, const char* sysfs = "/sys");
+// Every entry: first those that a program for DAT `major` is listed, in that order.
+[[nodiscard]] bool build_catalog(const Config& config, std::uint32_t major, Catalog& catalog,
+                                 const char* sysfs = "/sys");
 // The entries that may serve `name`, best first. Hardware is looked at only if no line serves it.
 [[nodiscard]] bool find_candidates(const Config& config, const char* name, Catalog& catalog,
                                    const char* sysfs = "/sys");

@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <string_view>
 
 #include "dat/config/names.hpp"
 
@@ -13,7 +14,8 @@ namespace dapple::registry {
 namespace {
 
 Entry make_entry(Source source, const char* name, const char* library, const char* parameters, bool listed) {
-  Entry entry{{name, library, parameters, DAT_VERSION_MAJOR, DAT_VERSION_MINOR}};
+  const bool is_v1 = std::string_view(name).starts_with("OpenIB-");
+  Entry entry{{name, library, parameters, is_v1 ? 1U : DAT_VERSION_MAJOR, is_v1 ? 2U : DAT_VERSION_MINOR}};
   entry.source = source;
   entry.listed = listed;
   return entry;
@@ -27,8 +29,11 @@ class Namer {
     const Link link = catalog_.fabric.ports[interface.port].link;
     const char* parameters = keep("%s 0", interface.name);
     const char* name = keep("ofa-v2-%s%s", link == Link::infiniband ? "" : "cma-roe-", interface.name);
-    return add(name, kRdmaCmLibrary, parameters, true) &&
-           (link != Link::iwarp || add("ofa-v2-iwarp", kRdmaCmLibrary, parameters, false));
+    if (!add(name, kRdmaCmLibrary, parameters, true) ||
+        !add(v1_name(interface.name, link), kRdmaCmLibrary, parameters, true))
+      return false;
+    return link != Link::iwarp || (add("ofa-v2-iwarp", kRdmaCmLibrary, parameters, false) &&
+                                   add("OpenIB-iwarp", kRdmaCmLibrary, parameters, false));
   }
 
   // Some MPIs open all that is listed and look at only the first few, so a port is listed under one name.
@@ -36,14 +41,32 @@ class Namer {
     if (port.link == Link::iwarp) return true;  // It connects only through rdma_cm.
     const char* parameters = keep("%s %u", port.device.chars, port.number);
     const auto add_name = [&](const char* prefix, const char* suffix, bool listed) {
-      const char* name = keep("ofa-v2-%s%s-%u%s", prefix, port.device.chars, port.number, suffix);
+      const char* name = keep("%s%s-%u%s", prefix, port.device.chars, port.number, suffix);
       return add(name, kSocketCmLibrary, parameters, listed);
     };
-    return add_name("", "", true) && add_name("", "s", false) && add_name("", "u", false) &&
-           (port.link != Link::roce || add_name("scm-roe-", "", false));
+    return add_name("ofa-v2-", "", true) && add_name("ofa-v2-", "s", false) && add_name("ofa-v2-", "u", false) &&
+           add_name("OpenIB-", "", true) &&
+           (port.link != Link::roce ||
+            (add_name("ofa-v2-scm-roe-", "", false) && add_name("OpenIB-scm-roe-", "", false)));
+  }
+
+  // Many programs for DAT 1.2 have this name built in, so without an ib0 it goes to the first interface.
+  bool name_default() {
+    const auto is_interface = [](const Entry& entry) { return entry.library == kRdmaCmLibrary; };
+    const Entry* first = std::find_if(found_.begin(), found_.end(), is_interface);
+    return first == found_.end() || add("OpenIB-cma", kRdmaCmLibrary, first->parameters, false);
   }
 
  private:
+  // ib0 is OpenIB-cma, and ib1 is OpenIB-cma-1.
+  const char* v1_name(std::string_view interface, Link link) {
+    if (link != Link::infiniband) return keep("OpenIB-cma-roe-%s", interface.data());
+    if (interface == "ib0") return "OpenIB-cma";
+    const bool is_numbered = interface.size() > 2 && interface.starts_with("ib") &&
+                             interface.find_first_not_of("0123456789", 2) == std::string_view::npos;
+    return keep("OpenIB-cma-%s", interface.data() + (is_numbered ? 2 : 0));
+  }
+
   // Null if memory runs out.
   [[gnu::format(printf, 2, 3)]] const char* keep(const char* format, ...) {
     char text[DAT_NAME_MAX_LENGTH];
@@ -80,7 +103,7 @@ bool discover_entries(Catalog& catalog, os::Array<Entry>& found) {
       if (is_due(port) && !namer.name_port(port)) return false;
     }
   }
-  return true;
+  return namer.name_default();
 }
 
 Entry embedded_entry() { return make_entry(Source::built_in, kEmbeddedName, kEmbeddedLibrary, "", false); }

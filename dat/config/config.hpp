@@ -36,7 +36,8 @@ struct Config {
   bool unreadable = false;  // None of it could be read, and the only problem says why.
   os::Array<Declaration> declarations;
   os::Array<Problem> problems;
-  os::Array<char> text;  // What the declarations point into.
+  os::Array<char> text;    // What the declarations point into.
+  os::Owned<Config> next;  // Red Hat keeps the lines for DAT 1.2 in a second file.
 };
 
 // DAT_OVERRIDE, or null. A relative path that the process started with is taken from the folder it started in.
@@ -45,9 +46,12 @@ const char* override_path();
 // Where dat.conf is looked for, in order.
 std::span<const char* const> system_paths();
 
+inline constexpr char kCompatPath[] = "/etc/rdma/compat-dapl/dat.conf";
+
 // These fill an empty `config`, and return false only if memory runs out.
-// Reads override_path(), or else the first of `paths` that exists and holds more than comments.
-[[nodiscard]] bool load_config(Config& config, std::span<const char* const> paths = system_paths());
+// Reads override_path(), or else the first of `paths` that exists and holds more than comments, and then `second`.
+[[nodiscard]] bool load_config(Config& config, std::span<const char* const> paths = system_paths(),
+                               const char* second = kCompatPath);
 // Turns the bytes in config.text into declarations and problems.
 [[nodiscard]] bool parse_config(Config& config);
 

@@ -16,4 +16,15 @@ inline bool names_library(const char* path, const char* library) {
   return std::strncmp(slash == nullptr ? path : slash + 1, library, std::strcspn(library, ".") + 1) == 0;
 }
 
+inline bool is_our_library(const char* path) {
+  return names_library(path, kRdmaCmLibrary) || names_library(path, kSocketCmLibrary) ||
+         names_library(path, kEmbeddedLibrary);
+}
+
+// The library that serves a line for DAT 1 which names `path`.
+inline const char* successor_of(const char* path) {
+  if (names_library(path, "libdaplcma.so")) return kRdmaCmLibrary;
+  return names_library(path, "libdaplscm.so") ? kSocketCmLibrary : path;
+}
+
 }  // namespace dapple::registry

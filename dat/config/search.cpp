@@ -52,6 +52,17 @@ bool read_config(const char* path, Config& config) {
   return config.problems.push_back(problem);
 }
 
+bool read_first(std::span<const char* const> paths, Config& config) {
+  for (const char* path : paths) {
+    if (access(path, F_OK) != 0) continue;
+    if (!read_config(path, config)) return false;
+    // The file that we install is all comments, and must not hide the site's own.
+    if (!config.declarations.empty() || !config.problems.empty()) return true;
+    config = {};
+  }
+  return true;
+}
+
 }  // namespace
 
 const char* override_path() {
@@ -62,19 +73,20 @@ const char* override_path() {
 
 std::span<const char* const> system_paths() { return kSystemPaths; }
 
-bool load_config(Config& config, std::span<const char* const> paths) {
+bool load_config(Config& config, std::span<const char* const> paths, const char* second) {
   if (const char* path = override_path()) {
     config.overriding = true;
     return read_config(path, config);
   }
-  for (const char* path : paths) {
-    if (access(path, F_OK) != 0) continue;
-    if (!read_config(path, config)) return false;
-    // The file that we install is all comments, and must not hide the site's own.
-    if (!config.declarations.empty() || !config.problems.empty()) return true;
-    config = {};
+  Config further;
+  if (!read_first(paths, config) || !read_first({&second, 1}, further)) return false;
+  if (!further.path) return true;
+  if (!config.path) {
+    config = std::move(further);
+    return true;
   }
-  return true;
+  config.next = os::Make<Config>{}(std::move(further));
+  return config.next != nullptr;
 }
 
 }  // namespace dapple::registry

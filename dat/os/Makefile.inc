@@ -14,6 +14,7 @@ dat_os_libos_la_SOURCES = \
 	dat/os/host/file.cpp dat/os/host/file.hpp \
 	dat/os/heap/heap.cpp dat/os/heap/heap.hpp \
 	dat/os/host/interfaces.cpp \
+	dat/os/heap/key_index.cpp dat/os/heap/key_index.hpp \
 	dat/os/base/list.hpp \
 	dat/os/base/lock.cpp dat/os/base/lock.hpp \
 	dat/os/base/log.cpp dat/os/base/log.hpp \

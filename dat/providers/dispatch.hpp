@@ -12,6 +12,8 @@
 
 namespace dapple::registry {
 
+inline constexpr std::intptr_t kAboveAllObjects = sizeof(void*) == sizeof(std::int64_t) ? INTPTR_MAX : -1;
+
 // jump() only checks that a handle is at least this. While a provider that lacks a DataPath function is registered,
 // this is above every address, so that each call goes through call(), which checks the function too.
 [[gnu::visibility("hidden")]] inline std::atomic<std::intptr_t> lowest_unchecked_address{kLowestAddress};
@@ -70,9 +72,8 @@ template <auto slot, DAT_RETURN_SUBTYPE role, typename... Arguments>
   return call<slot, role>(object, arguments...);
 }
 
-inline void allow_jumps(bool allowed) {
-  constexpr std::intptr_t kAboveAllObjects = sizeof(void*) == sizeof(std::int64_t) ? INTPTR_MAX : -1;
-  lowest_unchecked_address = allowed ? kLowestAddress : kAboveAllObjects;
+inline void allow_jumps(std::atomic<std::intptr_t>& lowest, bool allowed) {
+  lowest = allowed ? kLowestAddress : kAboveAllObjects;
 }
 
 }  // namespace dapple::registry

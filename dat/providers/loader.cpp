@@ -10,6 +10,7 @@
 
 #include "dat/catalog/catalog.hpp"
 #include "dat/catalog/library.hpp"
+#include "dat/config/names.hpp"
 #include "dat/os/base/lock.hpp"
 #include "dat/providers/status.hpp"
 #include "dat/providers/topics.hpp"
@@ -40,6 +41,7 @@ void keep_for_the_process(Config& loaded) {
                                                   loaded.problems.data(), loaded.text.data()}) {
     if (block != nullptr) os::keep_forever(block);
   }
+  if (loaded.next) keep_for_the_process(*loaded.next);
 }
 
 void report(const Config& loaded) {
@@ -55,6 +57,7 @@ void report(const Config& loaded) {
   for (const Declaration& line : loaded.declarations) {
     os::log(kConfiguration, "%s:%u: %s is %s \"%s\"", path, line.line, line.name, line.library, line.parameters);
   }
+  if (loaded.next) report(*loaded.next);
 }
 
 bool is_current(const Config& known) {
@@ -75,16 +78,21 @@ const Config* current_config() {
   return config;
 }
 
-DAT_PROVIDER_INFO info_of(const Entry& entry) {
+// The entry as a program for DAT `major` sees it.
+DAT_PROVIDER_INFO info_of(const Entry& entry, std::uint32_t major) {
   DAT_PROVIDER_INFO info{"", entry.major, entry.minor, entry.thread_safe ? DAT_TRUE : DAT_FALSE};
   std::snprintf(info.ia_name, sizeof info.ia_name, "%s", entry.name);
+  if (serves_version(entry, major) && (entry.major == 1 || major == 1)) {
+    info.dapl_version_major = major;
+    info.dapl_version_minor = major == 1 ? kV1Minor : DAT_VERSION_MINOR;
+  }
   return info;
 }
 
 // Discovered and built-in entries are listed as nonthreadsafe, as the lines of a stock dat.conf are. Their providers
 // are ours, though, so they also serve a request for thread safety.
-DAT_PROVIDER_INFO offer_of(const Entry& entry) {
-  DAT_PROVIDER_INFO info = info_of(entry);
+DAT_PROVIDER_INFO offer_of(const Entry& entry, const DAT_PROVIDER_INFO& request) {
+  DAT_PROVIDER_INFO info = info_of(entry, request.dapl_version_major);
   if (entry.source != Source::file) info.is_thread_safe = DAT_TRUE;
   return info;
 }
@@ -96,7 +104,12 @@ Function symbol(const Library& library, const char* name) {
 
 // Leaves `provider` null if the entry does not work, and returns false only if memory ran out.
 bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Registration*& provider) {
-  const DAT_PROVIDER_INFO info = offer_of(entry);
+  if (entry.major == 1 && !is_our_library(entry.library)) {
+    os::log(entry.hardware == Hardware::absent ? kQuietFailures : os::Topic::error,
+            "%s: %s is a provider for DAT 1, and only those for DAT 2 can be loaded", entry.name, entry.library);
+    return true;
+  }
+  DAT_PROVIDER_INFO info = offer_of(entry, request);
   provider = hold_exactly(info);
   if (provider != nullptr) return true;
 
@@ -112,6 +125,13 @@ bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Regist
   if (init == nullptr) {
     os::log_error("%s: %s is not a DAT provider: it has no " DAT_PROVIDER_INIT_FUNC_STR, entry.name, entry.library);
     return true;
+  }
+
+  // Only our providers know what to do with a consumer of DAT 1.2, and OpenFabrics' have the same file names.
+  if (info.dapl_version_major == 1 && symbol<void*>(library, "dapple_serves_v1") == nullptr) {
+    info = offer_of(entry, {"", DAT_VERSION_MAJOR, DAT_VERSION_MINOR, DAT_FALSE});
+    provider = hold_exactly(info);
+    if (provider != nullptr) return true;
   }
 
   errno = 0;
@@ -132,18 +152,24 @@ bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Regist
   return true;
 }
 
-// A threadsafe line serves any program, but where a name has a line of each kind, each is meant for its own kind.
-bool is_first_choice(const Entry& entry, const DAT_PROVIDER_INFO& request) {
-  return entry.library_found && (offer_of(entry).is_thread_safe == DAT_FALSE) == (request.is_thread_safe == DAT_FALSE);
+// A line serves either version, and a threadsafe one any program. But where a name has a line of each kind, each is
+// meant for its own kind. The lowest rank is tried first.
+constexpr int kLastRank = 4;
+
+int rank_for(const Entry& entry, const DAT_PROVIDER_INFO& request) {
+  if (!entry.library_found) return kLastRank;
+  const bool same_safety =
+      (offer_of(entry, request).is_thread_safe == DAT_FALSE) == (request.is_thread_safe == DAT_FALSE);
+  return (entry.major == request.dapl_version_major ? 0 : 2) + (same_safety ? 0 : 1);
 }
 
 // Whether the program seems to be trying every listed adapter, and this one has no hardware. Its provider would print
 // why it cannot open. That helps someone who asked for the adapter, but here it would flood the output of a job.
-bool is_tried_in_vain(const Config& known, const char* name) {
+bool is_tried_in_vain(const Config& known, const DAT_PROVIDER_INFO& request) {
   Catalog catalog;
-  if (!offered_a_choice || !build_catalog(known, catalog)) return false;
+  if (!offered_a_choice || !build_catalog(known, request.dapl_version_major, catalog)) return false;
   const Entry* entry = std::find_if(catalog.entries.begin(), catalog.entries.end(),
-                                    [&](const Entry& each) { return std::strcmp(each.name, name) == 0; });
+                                    [&](const Entry& each) { return std::strcmp(each.name, request.ia_name) == 0; });
   return entry != catalog.entries.end() && entry->listed && entry->hardware == Hardware::absent;
 }
 
@@ -177,18 +203,18 @@ DAT_RETURN acquire_provider(const DAT_PROVIDER_INFO& request, Registration*& pro
   provider = hold_registration(request, nearest);
   if (provider != nullptr) return DAT_SUCCESS;
 
-  if (is_tried_in_vain(*known, request.ia_name)) {
+  if (is_tried_in_vain(*known, request)) {
     os::log(kQuietFailures, "%s: this host does not have its hardware", request.ia_name);
     return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
   }
   Catalog candidates;
   if (!find_candidates(*known, request.ia_name, candidates)) return kOutOfMemory;
-  for (const bool first_choices : {true, false}) {
+  for (int rank = 0; rank <= kLastRank; ++rank) {
     for (const Entry& entry : candidates.entries) {
-      if (is_first_choice(entry, request) != first_choices) continue;
+      if (rank_for(entry, request) != rank) continue;
       // An entry with no library is tried only to get the loader's message, and one such message is enough.
       if (nearest == Match::full && !entry.library_found) continue;
-      const Match reached = match(offer_of(entry), request);
+      const Match reached = match(offer_of(entry, request), request);
       nearest = std::max(nearest, reached);
       if (reached == Match::full && !start_provider(entry, request, provider)) return kOutOfMemory;
       if (provider != nullptr) return DAT_SUCCESS;
@@ -213,12 +239,12 @@ void release_provider(Registration& provider) {
   remove_registration(table, info);
 }
 
-DAT_RETURN list_providers(std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& total) {
+DAT_RETURN list_providers(std::uint32_t major, std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& total) {
   total = 0;
   const os::Guard guard(loader_lock);
   const Config* known = current_config();
   Catalog catalog;
-  if (known == nullptr || !build_catalog(*known, catalog)) return kOutOfMemory;
+  if (known == nullptr || !build_catalog(*known, major, catalog)) return kOutOfMemory;
   if (known->overriding && known->unreadable) return failure(DAT_INTERNAL_ERROR);
 
   for (const Entry& entry : catalog.entries) {
@@ -227,7 +253,7 @@ DAT_RETURN list_providers(std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& t
     const auto index = static_cast<std::size_t>(total++);
     if (index >= list.size()) continue;
     if (list[index] == nullptr) return bad_argument(DAT_INVALID_ARG3);
-    *list[index] = info_of(entry);
+    *list[index] = info_of(entry, major);
   }
   return DAT_SUCCESS;
 }

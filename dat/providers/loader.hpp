@@ -13,7 +13,8 @@ namespace dapple::registry {
 DAT_RETURN acquire_provider(const DAT_PROVIDER_INFO& request, Registration*& provider);
 void release_provider(Registration& provider);
 
-// Fills `list` as far as it goes, and sets `total` to the number of adapters, which may be more.
-DAT_RETURN list_providers(std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& total);
+// Fills `list` as far as it goes, and sets `total` to the number of adapters, which may be more. `major` is the
+// program's version of DAT.
+DAT_RETURN list_providers(std::uint32_t major, std::span<DAT_PROVIDER_INFO* const> list, DAT_COUNT& total);
 
 }  // namespace dapple::registry

@@ -15,6 +15,7 @@ namespace {
 os::Mutex list_lock;
 // Each change is one atomic store, so a child that is forked at any moment sees a valid list.
 std::atomic<Registration*> first{nullptr};
+std::atomic<std::intptr_t>* v1_bound = nullptr;
 
 bool equal(const DAT_PROVIDER_INFO& a, const DAT_PROVIDER_INFO& b) {
   return match(a, b) == Match::full && match(b, a) == Match::full;
@@ -31,17 +32,23 @@ std::atomic<Registration*>& find_link(const DAT_PROVIDER_INFO& info) {
 }
 
 void review_tables() {
-  const Registration* known = first;
-  while (known != nullptr && DataPath::filled_in(*known->table)) known = known->next;
-  allow_jumps(known == nullptr);
+  bool all_filled_in = true;
+  bool all_serve_v1 = true;
+  for (const Registration* known = first; known != nullptr; known = known->next) {
+    all_filled_in = all_filled_in && DataPath::filled_in(*known->table);
+    all_serve_v1 = all_serve_v1 && known->info.dapl_version_major == 1;
+  }
+  allow_jumps(lowest_unchecked_address, all_filled_in);
+  if (v1_bound != nullptr) allow_jumps(*v1_bound, all_filled_in && all_serve_v1);
 }
 
 }  // namespace
 
 Match match(const DAT_PROVIDER_INFO& offered, const DAT_PROVIDER_INFO& request) {
   if (std::strcmp(offered.ia_name, request.ia_name) != 0) return Match::other_name;
-  if (offered.dapl_version_major != request.dapl_version_major) return Match::other_major;
-  if (offered.dapl_version_minor < request.dapl_version_minor) return Match::older_minor;
+  const bool is_translated = request.dapl_version_major == 1 && offered.dapl_version_major == 2;
+  if (offered.dapl_version_major != request.dapl_version_major && !is_translated) return Match::other_major;
+  if ((is_translated ? kV1Minor : offered.dapl_version_minor) < request.dapl_version_minor) return Match::older_minor;
   if (offered.is_thread_safe == DAT_FALSE && request.is_thread_safe != DAT_FALSE) return Match::not_thread_safe;
   return Match::full;
 }
@@ -97,6 +104,12 @@ Registration* hold_exactly(const DAT_PROVIDER_INFO& info) {
 bool let_go(Registration& registration) {
   const os::Guard guard(list_lock);
   return --registration.users == 0;
+}
+
+void keep_v1_bound(std::atomic<std::intptr_t>& lowest) {
+  const os::Guard guard(list_lock);
+  if (v1_bound == nullptr) v1_bound = &lowest;
+  review_tables();
 }
 
 void reset_registrations_lock() { new (&list_lock) os::Mutex; }

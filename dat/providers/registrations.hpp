@@ -4,9 +4,13 @@
 #include <dat2/dat_registry.h>
 
 #include <atomic>
+#include <cstdint>
 #include <optional>
 
 namespace dapple::registry {
+
+// libdat.so.1 makes DAT 1.2 of any provider of DAT 2.
+inline constexpr DAT_UINT32 kV1Minor = 2;
 
 struct Registration {
   DAT_PROVIDER_INFO info;
@@ -38,6 +42,10 @@ Registration* hold_registration(const DAT_PROVIDER_INFO& request, Match& nearest
 Registration* hold_exactly(const DAT_PROVIDER_INFO& info);
 // True if that was the last hold.
 bool let_go(Registration& registration);
+
+// From now on `lowest` is below the providers' objects only while all were registered for DAT 1.2, and have every
+// function of the data path. Those write no more of an event than DAT 1.2 has room for. Only the first call counts.
+void keep_v1_bound(std::atomic<std::intptr_t>& lowest);
 
 // For a forked child, in which the thread that held the lock is gone.
 void reset_registrations_lock();

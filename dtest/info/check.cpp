@@ -41,8 +41,7 @@ int check_host(const std::string& name, bool json) {
   const Inventory inventory;
   Examination examination{inventory, name.empty() ? nullptr : &inventory.find(name), {}};
   for (const registry::Entry& entry : inventory.entries()) {
-    const bool is_usual = entry.listed || entry.source == registry::Source::built_in;
-    if (name.empty() ? is_usual : &entry == examination.only) examination.entries.push_back(&entry);
+    if (name.empty() ? is_usual(entry) : &entry == examination.only) examination.entries.push_back(&entry);
   }
   for (const auto part : {check_file, check_libraries, check_devices, check_ports, check_subnet_managers,
                           check_locked_memory, check_transfers}) {

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -49,16 +50,19 @@ std::string causes(const Inventory& inventory, const std::string& output, const 
   for (std::string& line : lines) {
     constexpr std::string_view kLibraryPrefix = "dapple: ";
     if (line.starts_with(kLibraryPrefix)) line.erase(0, kLibraryPrefix.size());
-    if (line.starts_with(inventory.path() + ":") || !seen.insert(line).second) continue;
+    const auto is_about = [&](const registry::Config* file) {
+      return line.starts_with(place(file->path.get(), 0) + ":");
+    };
+    if (std::ranges::any_of(inventory.files(), is_about) || !seen.insert(line).second) continue;
     text += (text.empty() ? "" : "; ") + line;
   }
   return text;
 }
 
 void check_transfer(Examination& examination, const registry::Entry& entry) {
-  if (entry.major != DAT_VERSION_MAJOR) {
+  if (!serves_version(entry, DAT_VERSION_MAJOR)) {
     return examination.problem("transfer",
-                               format("%s is for DAT %u.%u, not DAT 2", entry.name, entry.major, entry.minor),
+                               format("%s is for DAT %u.%u, not 1.2 or 2.0", entry.name, entry.major, entry.minor),
                                format("Delete %s, or write it for u2.0.", examination.inventory.source(entry).c_str()));
   }
   const Seconds deadline = now() + kTimeLimit;

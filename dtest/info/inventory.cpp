@@ -1,5 +1,7 @@
 #include "dtest/info/inventory.hpp"
 
+#include <dat2/udat.h>
+
 #include <new>
 
 #include "dtest/info/properties.hpp"
@@ -11,7 +13,7 @@ using registry::Hardware;
 
 Inventory::Inventory(Sources sources) {
   if (sources == Sources::file_and_hardware && !load_config(config_)) throw std::bad_alloc();
-  if (!build_catalog(config_, catalog_)) throw std::bad_alloc();
+  if (!build_catalog(config_, DAT_VERSION_MAJOR, catalog_)) throw std::bad_alloc();
 }
 
 const Entry& Inventory::find(const std::string& name) const {
@@ -23,12 +25,15 @@ const Entry& Inventory::find(const std::string& name) const {
   throw Failure(format("no adapter is named %s; 'datinfo --all' lists the names", printable(name).c_str()));
 }
 
-std::string Inventory::path() const { return config_.path ? printable(config_.path.get()) : ""; }
-
-std::string Inventory::place(unsigned line) const { return line == 0 ? path() : path() + ":" + std::to_string(line); }
+std::vector<const registry::Config*> Inventory::files() const {
+  std::vector<const registry::Config*> files;
+  for (const registry::Config* file = &config_; file != nullptr && file->path; file = file->next.get())
+    files.push_back(file);
+  return files;
+}
 
 std::string Inventory::source(const Entry& entry) const {
-  if (entry.source == registry::Source::file) return place(entry.line);
+  if (entry.source == registry::Source::file) return place(entry.file, entry.line);
   return entry.source == registry::Source::discovered ? "discovered" : "built in";
 }
 
@@ -49,6 +54,15 @@ Properties Inventory::describe(const Entry& entry) const {
   properties.add_text("source", source(entry).c_str());
   properties.add("listed", entry.listed);
   return properties;
+}
+
+std::string place(const char* file, unsigned line) {
+  return line == 0 ? printable(file) : printable(file) + ":" + std::to_string(line);
+}
+
+bool is_usual(const Entry& entry) {
+  return entry.listed || entry.source == registry::Source::built_in ||
+         (entry.source == registry::Source::file && entry.major == 1);
 }
 
 bool looks_usable(const Entry& entry) {

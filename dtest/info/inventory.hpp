@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "dat/catalog/catalog.hpp"
 #include "dtest/common/text.hpp"
@@ -23,10 +24,8 @@ class Inventory {
   // The entry that opens under this name. Throws if there is none.
   const registry::Entry& find(const std::string& name) const;
 
-  // Empty if there is no file.
-  std::string path() const;
-  // "FILE:LINE", or the file alone for line 0.
-  std::string place(unsigned line) const;
+  // Those that were found: at most dat.conf, and the one for DAT 1.2.
+  std::vector<const registry::Config*> files() const;
   std::string source(const registry::Entry& entry) const;
   // All that is known of an adapter without opening it.
   Properties describe(const registry::Entry& entry) const;
@@ -36,6 +35,10 @@ class Inventory {
   registry::Catalog catalog_;
 };
 
+// "FILE:LINE", or the file alone for line 0.
+std::string place(const char* file, unsigned line);
+// Whether it is shown and checked without being asked for.
+bool is_usual(const registry::Entry& entry);
 // Whether it should open, as far as can be told without trying.
 bool looks_usable(const registry::Entry& entry);
 const char* state_text(const registry::Entry& entry);

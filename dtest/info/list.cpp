@@ -25,7 +25,9 @@ Row make_row(const Inventory& inventory, const Entry& entry) {
           device,
           entry.address ? entry.address->text().chars : "-",
           state_text(entry),
-          inventory.source(entry) + (entry.listed ? "" : ", unlisted")};
+          inventory.source(entry) + (entry.major == 1 ? ", DAT 1.2"
+                                     : entry.listed   ? ""
+                                                      : ", unlisted")};
 }
 
 void print_table(const std::vector<Row>& rows) {
@@ -45,14 +47,16 @@ void print_table(const std::vector<Row>& rows) {
 int list_adapters(bool all, bool json) {
   const Inventory inventory;
   const registry::Config& config = inventory.config();
-  for (const registry::Problem& problem : config.problems) {
-    std::fprintf(stderr, "datinfo: %s: %s\n", inventory.place(problem.line).c_str(), problem.cause);
+  for (const registry::Config* file : inventory.files()) {
+    for (const registry::Problem& problem : file->problems) {
+      std::fprintf(stderr, "datinfo: %s: %s\n", place(file->path.get(), problem.line).c_str(), problem.cause);
+    }
   }
 
   std::vector<Row> rows = {{"NAME", "PROVIDER", "DEVICE", "ADDRESS", "STATE", "SOURCE"}};
   Json objects = Json::array();
   for (const Entry& entry : inventory.entries()) {
-    if (!all && !entry.listed && entry.source != registry::Source::built_in) continue;
+    if (!all && !is_usual(entry)) continue;
     json ? objects.push_back(inventory.describe(entry).json()) : rows.push_back(make_row(inventory, entry));
   }
   if (json) {

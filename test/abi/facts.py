@@ -94,12 +94,14 @@ class Macro:
 
 
 class Headers:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, folder: str = "dat2") -> None:
         self.root = root
-        self.names = sorted(path.name for path in (root / "dat2").glob("*.h"))
+        self.folder = folder
+        # The last is only a part of dat.h.
+        self.names = sorted({path.name for path in (root / folder).glob("*.h")} - {"dat_layouts.h"})
         # This order is the one in which the incumbent's compile.
         ordered = ["udat.h", "dat_registry.h", *self.names]
-        self.prologue = "#include <netinet/in.h>\n" + "".join(f"#include <dat2/{name}>\n" for name in ordered)
+        self.prologue = "#include <netinet/in.h>\n" + "".join(f"#include <{folder}/{name}>\n" for name in ordered)
 
     def compile(self, text: str, *options: str) -> str:
         return run([*CC, "-I", str(self.root), *options, "-xc", "-"], self.prologue + text)
@@ -179,6 +181,13 @@ class Headers:
                     value = int(constant.attributes["const_value"], 0)
                     facts[f"enumerator {constant.name}"] = f"{value} in {entry.name}"
         return facts
+
+    @cached_property
+    def pinned(self) -> dict[str, str]:
+        """The declarations, and the value of each macro that is a number."""
+        constants = [m for m in self.own_macros.values() if m.parameters is None and re.match("DAT_(?!.*NULL)", m.name)]
+        numbers = [name for name, text in self.expand(constants).items() if re.search(r"\b\d|_FLAG", text)]
+        return self.declarations | {f"macro {name}": value for name, value in self.evaluate(numbers).items()}
 
 
 class Library:

@@ -5,8 +5,8 @@ BENCH_LIBS = test/bench/liblink.la test/support/libsupport.la libdat2.la
 
 if HAVE_GTEST
 check_LTLIBRARIES += test/bench/liblink.la
-check_PROGRAMS += test/bench/measure
-BENCHMARKS += test/bench/measure
+check_PROGRAMS += test/bench/measure test/bench/measure-v1
+BENCHMARKS += test/bench/measure test/bench/measure-v1
 if HAVE_BENCHMARK
 check_PROGRAMS += test/bench/empty-poll
 BENCHMARKS += test/bench/empty-poll
@@ -29,6 +29,12 @@ test_bench_measure_SOURCES = \
 	test/bench/write_latency.hpp
 test_bench_measure_LDADD = $(BENCH_LIBS)
 test_bench_measure_LDFLAGS = $(TEST_LINK_FLAGS)
+
+# The count of instructions, through libdat.so.1.
+test_bench_measure_v1_SOURCES = test/bench/instructions.cpp test/bench/measure.cpp test/bench/side.cpp
+test_bench_measure_v1_CPPFLAGS = $(V1_CPPFLAGS)
+test_bench_measure_v1_LDADD = test/support/libsupport-v1.la libdat.la
+test_bench_measure_v1_LDFLAGS = $(TEST_LINK_FLAGS)
 
 test_bench_empty_poll_SOURCES = test/bench/empty_poll.cpp
 test_bench_empty_poll_LDADD = $(BENCH_LIBS) $(BENCHMARK_LIBS)

@@ -12,6 +12,7 @@ namespace {
 void print_device(const Settings&) { std::puts(test::Adapter().limits.adapter_name); }
 
 const std::map<std::string_view, void (*)(const Settings&)> kMeasures = {
+#if DAT_VERSION_MAJOR > 1
     {"send-latency", send_latency},
     {"send-stream", send_stream},
     {"write-latency", write_latency},
@@ -29,6 +30,7 @@ const std::map<std::string_view, void (*)(const Settings&)> kMeasures = {
     {"heap", heap_per_endpoint},
     {"resident", resident_per_connection},
     {"idle-cpu", idle_cpu},
+#endif
     {"instructions", count_instructions},
     {"device", print_device},
 };

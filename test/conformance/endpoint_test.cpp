@@ -164,9 +164,11 @@ TEST_F(Endpoints, ModifyRefusesFieldsThatCannotChangeAndThenChangesNone) {
         DAT_EP_FIELD_EP_ATTR_SERVICE_TYPE, DAT_EP_FIELD_ALL + 1}) {
     EXPECT_DAT(DAT_INVALID_PARAMETER, modify(fixed | DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS)) << fixed;
   }
+#if DAT_VERSION_MAJOR > 1
   param.ep_attr.service_type = static_cast<DAT_SERVICE_TYPE>(DAT_IB_SERVICE_TYPE_UD);
   EXPECT_DAT(server_ia.advertises(DAT_IB_ATTR_UD) ? DAT_INVALID_PARAMETER : DAT_MODEL_NOT_SUPPORTED,
              modify(DAT_EP_FIELD_EP_ATTR_ALL));
+#endif
   EXPECT_EQ(query_endpoint(server).ep_attr.max_recv_dtos, modest_attributes().max_recv_dtos);
 }
 

@@ -51,17 +51,21 @@ const char* why_not(const Adapter& ia, Feature feature) {
       return unless(!is_iwarp(ia), "iWARP completes an accept without hearing from the peer");
     case Feature::kSelectiveWaking:
       return unless(!is_soft_iwarp(ia), "software iWARP cannot tell a solicited message from another");
+#if DAT_VERSION_MAJOR > 1
     case Feature::kAtomics:
       return unless(ia.advertises(DAT_IB_ATTR_FETCH_AND_ADD), "the device has no atomics");
+#endif
     case Feature::kImmediateData:
       return unless(!is_iwarp(ia), "immediate data is not offered on iWARP");
     case Feature::kSharedQueues:
       return unless(ia.limits.max_srqs > 0, "the device has no shared receive queues");
     case Feature::kGrowingSharedQueues:
       return unless(grows_shared_queues(ia), "the device cannot resize a shared receive queue");
+#if DAT_VERSION_MAJOR > 1
     case Feature::kEndpointWindows:
       return unless(ia.provider.rmr_scope_supported != DAT_RMR_SCOPE_PZ,
                     "the device has no windows for one connection");
+#endif
     case Feature::kThreeSegments:
       return unless(ia.limits.max_iov_segments_per_dto >= 3, "the device takes fewer than three segments");
     default:
@@ -82,7 +86,7 @@ const Adapter& needs(const Adapter& ia, Feature feature) {
 }
 
 PrivateDataLimits private_data_limits(const Adapter& ia) {
-  if (provider_of(ia) == Provider::kRdmaCm) return {56, 160, 112};
+  if (provider_of(ia) == Provider::kRdmaCm) return {56, 196, 112};
   if (provider_of(ia) == Provider::kSocketCm) return {68, 68, 68};
   return {256, 256, 256};
 }

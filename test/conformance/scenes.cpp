@@ -45,7 +45,11 @@ void Connected::reconnect(const EndpointOptions& client_options, const EndpointO
 AssertionResult Connected::breaks_with(DAT_DTO_COMPLETION_STATUS status, uint64_t cookie) const {
   if (status == DAT_DTO_ERR_REMOTE_ACCESS && !has(client_ia, Feature::kAcknowledgements)) {
     const DAT_DTO_COMPLETION_EVENT_DATA done = next_completion(client.requests);
-    if (done.user_cookie.as_64 != cookie || (done.operation == DAT_DTO_RDMA_READ && done.status == DAT_DTO_SUCCESS)) {
+    bool is_right = done.user_cookie.as_64 == cookie;
+#if DAT_VERSION_MAJOR > 1
+    is_right = is_right && (done.operation != DAT_DTO_RDMA_READ || done.status != DAT_DTO_SUCCESS);
+#endif
+    if (!is_right) {
       return AssertionFailure() << "got " << status_name(done.status) << " for cookie " << done.user_cookie.as_64;
     }
     return connection_ends(client);
@@ -69,7 +73,12 @@ AssertionResult connection_ends(const Endpoint& endpoint) {
 }
 
 DAT_RETURN reject(DAT_CR_HANDLE request, std::string_view private_data) {
+#if DAT_VERSION_MAJOR > 1
   return dat_cr_reject(request, static_cast<DAT_COUNT>(private_data.size()), const_cast<char*>(private_data.data()));
+#else
+  require(private_data.empty(), "a reject of DAT 1.2 carries no data");
+  return dat_cr_reject(request);
+#endif
 }
 
 DAT_RETURN post_software_event(DAT_EVD_HANDLE evd, uintptr_t value) {
@@ -88,13 +97,18 @@ DAT_RETURN post_shared_receive(DAT_SRQ_HANDLE srq, DAT_LMR_TRIPLET into, uint64_
   return dat_srq_post_recv(srq, 1, &into, as_cookie(cookie));
 }
 
-DAT_RETURN post_bind(DAT_RMR_HANDLE rmr, const Buffer& buffer, DAT_LMR_TRIPLET range, DAT_EP_HANDLE ep,
+DAT_RETURN post_bind(DAT_RMR_HANDLE rmr, [[maybe_unused]] const Buffer& buffer, DAT_LMR_TRIPLET range, DAT_EP_HANDLE ep,
                      DAT_RMR_TRIPLET* window, unsigned rights, uint64_t cookie, unsigned flags) {
   DAT_RMR_CONTEXT context = 0;
+#if DAT_VERSION_MAJOR > 1
   const DAT_RETURN result =
       dat_rmr_bind(rmr, buffer.lmr, &range, static_cast<DAT_MEM_PRIV_FLAGS>(rights), DAT_VA_TYPE_VA, ep,
                    as_cookie(cookie), static_cast<DAT_COMPLETION_FLAGS>(flags), &context);
-  if (window != nullptr) *window = {range.virtual_address, range.segment_length, context};
+#else
+  const DAT_RETURN result = dat_rmr_bind(rmr, &range, static_cast<DAT_MEM_PRIV_FLAGS>(rights), ep, as_cookie(cookie),
+                                         static_cast<DAT_COMPLETION_FLAGS>(flags), &context);
+#endif
+  if (window != nullptr) *window = remote_triplet(range.virtual_address, range.segment_length, context);
   return result;
 }
 
@@ -135,6 +149,7 @@ in_addr_t host_of(const sockaddr* address) {
   return reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr;
 }
 
+#if DAT_VERSION_MAJOR > 1
 sockaddr_in vacant_address(const Adapter& ia) {
   constexpr int kAttempts = 100;
   static int serial = 0;
@@ -148,5 +163,6 @@ sockaddr_in vacant_address(const Adapter& ia) {
   }
   fail("no port can be listened on");
 }
+#endif
 
 }  // namespace dapple::test

@@ -17,7 +17,9 @@ inline constexpr size_t kUnbufferedSize = 128 << 10;
 inline constexpr DAT_COMPLETION_FLAGS kNoFlags = DAT_COMPLETION_DEFAULT_FLAG;
 inline constexpr DAT_MEM_PRIV_FLAGS kRemoteRights =
     static_cast<DAT_MEM_PRIV_FLAGS>(DAT_MEM_PRIV_REMOTE_READ_FLAG | DAT_MEM_PRIV_REMOTE_WRITE_FLAG);
+#if DAT_VERSION_MAJOR > 1
 inline constexpr DAT_COMM kTcp = {AF_INET, SOCK_STREAM, IPPROTO_TCP};
+#endif
 
 struct OneAdapter : testing::Test {
   Adapter ia;

@@ -289,6 +289,7 @@ TEST_F(Handoff, GivesBackTheEndpointThatTheRequestBrought) {
   require_established(client, server);
 }
 
+#if DAT_VERSION_MAJOR > 1
 struct CommonServicePoints : ServicePoints {
   static constexpr DAT_COMM kTcp6 = {AF_INET6, SOCK_STREAM, IPPROTO_TCP};
 
@@ -381,6 +382,7 @@ TEST_F(CommonServicePoints, OtherCommunicatorsAreNotSupported) {
   }
   EXPECT_DAT(DAT_INVALID_ADDRESS, listen_on(kTcp6, as_sockaddr(address), csp));
 }
+#endif
 
 }  // namespace
 }  // namespace dapple::test

@@ -32,7 +32,9 @@ struct SharedQueues : TwoAdapters {
   uint64_t take(const Endpoint& receiver) const {
     const DAT_DTO_COMPLETION_EVENT_DATA received = require_completion(receiver.receives);
     EXPECT_EQ(received.ep_handle, receiver.ep.get());
+#if DAT_VERSION_MAJOR > 1
     EXPECT_EQ(received.operation, DAT_DTO_RECEIVE);
+#endif
     EXPECT_EQ(received.transfered_length, kSlot);
     EXPECT_TRUE(far.holds(1, received.user_cookie.as_64 * kSlot, kSlot));
     return received.user_cookie.as_64;

@@ -17,6 +17,11 @@ constexpr size_t kSizes[] = {1, 7, 8, 63, 64, 65, 255, 1023, 1024, 1025, 4096, 8
 constexpr size_t kRoom = 70100;
 constexpr size_t kOffset = 3;
 
+#if DAT_VERSION_MAJOR == 1
+// A completion of DAT 1.2 does not name its operation, so these only choose the EVD.
+enum DAT_DTOS { DAT_DTO_SEND, DAT_DTO_RDMA_WRITE, DAT_DTO_RDMA_READ, DAT_DTO_RECEIVE };
+#endif
+
 void expect_completion(const Endpoint& endpoint, DAT_DTOS operation, uint64_t cookie, size_t length) {
   DAT_EVD_HANDLE evd = operation == DAT_DTO_RECEIVE ? endpoint.receives : endpoint.requests;
   const DAT_EVENT event = require_event(evd, DAT_DTO_COMPLETION_EVENT);
@@ -24,7 +29,9 @@ void expect_completion(const Endpoint& endpoint, DAT_DTOS operation, uint64_t co
   EXPECT_EQ(event.evd_handle, evd);
   EXPECT_EQ(dto_of(event).ep_handle, endpoint.ep.get());
   EXPECT_EQ(dto_of(event).status, DAT_DTO_SUCCESS);
+#if DAT_VERSION_MAJOR > 1
   EXPECT_EQ(dto_of(event).operation, operation);
+#endif
   EXPECT_EQ(dto_of(event).user_cookie.as_64, cookie);
   EXPECT_EQ(dto_of(event).transfered_length, length);
 }
@@ -119,11 +126,11 @@ TEST_F(Transfers, NoSegmentsAndANullListMakeAnEmptyTransfer) {
 
 TEST_F(Transfers, AnEmptySegmentMayHoldJunk) {
   needs(client_ia, Feature::kFourSegments);
-  constexpr DAT_LMR_TRIPLET kJunk{.virtual_address = 0xdead, .segment_length = 0, .lmr_context = 0xbadbad};
+  const DAT_LMR_TRIPLET junk = local_triplet(0xdead, 0, 0xbadbad);
   const DAT_RMR_TRIPLET remote = far.remote(1000, 500);
-  std::array from{kJunk, near.local(0, 500), kJunk};
-  std::array into{kJunk, far.local(0, 500), kJunk};
-  std::array back{kJunk, near.local(1000, 500), kJunk};
+  std::array from{junk, near.local(0, 500), junk};
+  std::array into{junk, far.local(0, 500), junk};
+  std::array back{junk, near.local(1000, 500), junk};
   ASSERT_OK(dat_ep_post_recv(server, 3, into.data(), as_cookie(1), kNoFlags));
   ASSERT_OK(dat_ep_post_send(client, 3, from.data(), as_cookie(2), kNoFlags));
   ASSERT_OK(dat_ep_post_rdma_write(client, 3, from.data(), as_cookie(3), &remote, kNoFlags));
@@ -268,7 +275,7 @@ TEST_F(Transfers, ARemoteLengthOfZeroIsNotGiven) {
 TEST_F(Transfers, TheLocalKeyOfAShortSendOrWriteIsNotChecked) {
   std::array<uint8_t, 64> unregistered{};
   fill_pattern(unregistered, 2);
-  const DAT_LMR_TRIPLET from{reinterpret_cast<uintptr_t>(unregistered.data()), 64, 0};
+  const DAT_LMR_TRIPLET from = local_triplet(reinterpret_cast<uintptr_t>(unregistered.data()), 64, 0);
   ASSERT_OK(server.receive(far.local(0, 64)));
   ASSERT_OK(client.write(from, far.remote(64, 64)));
   ASSERT_OK(client.send(from));

@@ -5,7 +5,7 @@ endif
 
 test_core_core_test_SOURCES = \
 	test/core/address_space_test.cpp dapl/shm/engine/address_space.cpp \
-	test/core/key_index_test.cpp dapl/core/object/key_index.cpp \
+	test/core/key_index_test.cpp \
 	test/core/key_table_test.cpp dapl/shm/channel/keys.cpp \
 	test/core/state_machine_test.cpp dapl/core/endpoint/state_machine.cpp \
 	test/core/wire_test.cpp test/core/feed.hpp dapl/openib/scm/wire.cpp

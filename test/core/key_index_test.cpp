@@ -1,4 +1,4 @@
-#include "dapl/core/object/key_index.hpp"
+#include "dat/os/heap/key_index.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,20 +11,20 @@ namespace {
 TEST(KeyIndex, FindsEachOfAMillionUntilItIsRemoved) {
   // Some devices count in the upper bits of a key.
   for (const unsigned shift : {0U, 8U, 40U}) {
-    std::vector<KeyIndex::Entry> entries(1'000'000);
-    KeyIndex index;
+    std::vector<os::KeyIndex::Entry> entries(1'000'000);
+    os::KeyIndex index;
     for (uint64_t i = 0; i < entries.size(); ++i) index.add(entries[i], i << shift, &entries[i]);
     for (uint64_t i = 0; i < entries.size(); i += 2) index.remove(entries[i]);
     for (uint64_t i = 0; i < entries.size(); ++i) ASSERT_EQ(index.find(i << shift), i % 2 == 0 ? nullptr : &entries[i]);
-    for (KeyIndex::Entry& entry : entries) index.remove(entry);
+    for (os::KeyIndex::Entry& entry : entries) index.remove(entry);
     EXPECT_EQ(index.find(uint64_t{1} << shift), nullptr);
   }
 }
 
 TEST(KeyIndex, KeepsOneOfTwoEntriesOfAKeyWhenTheOtherGoes) {
-  KeyIndex index;
-  KeyIndex::Entry first;
-  KeyIndex::Entry second;
+  os::KeyIndex index;
+  os::KeyIndex::Entry first;
+  os::KeyIndex::Entry second;
   index.add(first, 5, &first);
   index.add(second, 5, &second);
   index.remove(second);

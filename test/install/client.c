@@ -1,6 +1,10 @@
 /* A plain C consumer of an installed Dapple: opens the embedded adapter, and prints where its libraries came from. */
 #define _GNU_SOURCE
+#ifdef USE_DAT_1
+#include <dat/udat.h>
+#else
 #include <dat2/udat.h>
+#endif
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +12,7 @@
 static int print_library(struct dl_phdr_info* library, size_t size, void* unused) {
   (void)size;
   (void)unused;
-  if (strstr(library->dlpi_name, "/libdat2.") || strstr(library->dlpi_name, "/libdapl")) puts(library->dlpi_name);
+  if (strstr(library->dlpi_name, "/libdat") || strstr(library->dlpi_name, "/libdapl")) puts(library->dlpi_name);
   return 0;
 }
 

@@ -1,12 +1,23 @@
 # shellcheck shell=bash
-# use_installation BINDIR LIBDIR CC-OPTION...: does what a new user would, in an empty environment. The C program must
-# load both the registry and the embedded provider from LIBDIR.
-use_installation() {
-  local clean=(env -i -C "$TMPDIR" "PATH=$1:/usr/bin:/bin" "TMPDIR=$TMPDIR") loaded
-  "${clean[@]}" "$1/dtest" --self -P ofa-v2-shm
-  "${clean[@]}" "$1/datinfo"
-  "${clean[@]}" cc -Wall -Werror -o client -x c - "${@:3}" <"${BASH_SOURCE[0]%/*}/client.c"
-  loaded=$("${clean[@]}" ./client)
+# What a new user would do with an installation, in an empty environment.
+
+as_new_user() { env -i -C "$TMPDIR" PATH=/usr/bin:/bin "TMPDIR=$TMPDIR" "$@"; }
+
+# client_loads EXPECTED CC-OPTION...: the C program builds and runs, and loads just those libraries.
+client_loads() {
+  local loaded
+  as_new_user cc -Wall -Werror -o client -x c - "${@:2}" <"${BASH_SOURCE[0]%/*}/client.c"
+  loaded=$(as_new_user ./client)
   echo "loaded: $loaded"
-  [[ $(xargs realpath <<<"$loaded") == "$(realpath "$2"/{libdat2,libdaplshm}.so.2)" ]]
+  [[ $(xargs realpath <<<"$loaded") == "$1" ]]
 }
+
+# use_installation BINDIR LIBDIR CC-OPTION...
+use_installation() {
+  as_new_user "$1/dtest" --self -P ofa-v2-shm
+  as_new_user "$1/datinfo"
+  client_loads "$(realpath "$2"/{libdat2,libdaplshm}.so.2)" "${@:3}"
+}
+
+# use_dat_1 LIBDIR CC-OPTION...
+use_dat_1() { client_loads "$(realpath "$1"/{libdat.so.1,libdat2.so.2,libdaplshm.so.2})" -DUSE_DAT_1 "${@:2}"; }

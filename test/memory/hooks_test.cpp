@@ -240,6 +240,7 @@ TEST_P(LmrFreeInHooks, SurvivesEightThreadsOfTraffic) {
 INSTANTIATE_TEST_SUITE_P(, LmrFreeInHooks, testing::Values("direct", "deferred"),
                          [](const auto& mode) { return mode.param; });
 
+#if DAT_VERSION_MAJOR > 1
 // This is the mode in which dat_lmr_free itself would deadlock. The small limit makes the cache evict as well.
 TEST_F(Traffic, TheCacheIsInvalidatedFromHooksEvenWhenFreeingNeedsTheHeap) {
   static DAT_CACHE_HANDLE hooked;
@@ -259,6 +260,7 @@ TEST_F(Traffic, TheCacheIsInvalidatedFromHooksEvenWhenFreeingNeedsTheHeap) {
   EXPECT_EQ(stats.invalidations + stats.evictions, stats.misses);
   EXPECT_EQ(stats.regions, 0U);
 }
+#endif
 
 }  // namespace
 }  // namespace dapple::test

@@ -1,17 +1,20 @@
 // What the memory tests share.
 #pragma once
 
-#include <dat2/dat_cache.h>
-
 #include <cstdint>
 
-#include "test/support/adapter.hpp"
+#include "test/support/buffer.hpp"
 #include "test/support/settings.hpp"
+
+#if DAT_VERSION_MAJOR > 1
+#include <dat2/dat_cache.h>
+#endif
 
 namespace dapple::test {
 
 inline bool is_embedded() { return adapter_under_test().starts_with("ofa-v2-shm"); }
 
+#if DAT_VERSION_MAJOR > 1
 class Cache {
  public:
   explicit Cache(const Adapter& ia, DAT_VLEN max_bytes = DAT_CACHE_UNLIMITED) {
@@ -40,16 +43,16 @@ class Cache {
  private:
   DAT_CACHE_HANDLE handle_ = nullptr;
 };
+#endif
 
 inline DAT_LMR_HANDLE register_memory(const Adapter& ia, void* memory, size_t length, DAT_LMR_CONTEXT& key) {
   DAT_LMR_HANDLE lmr = DAT_HANDLE_NULL;
-  REQUIRE_OK(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, {.for_va = memory}, length, ia.pz, DAT_MEM_PRIV_ALL_FLAG,
-                            DAT_VA_TYPE_VA, &lmr, &key, nullptr, nullptr, nullptr));
+  REQUIRE_OK(create_lmr(ia, memory, length, ia.pz, DAT_MEM_PRIV_ALL_FLAG, &lmr, &key, nullptr));
   return lmr;
 }
 
 inline DAT_LMR_TRIPLET segment(const void* address, size_t length, DAT_LMR_CONTEXT context) {
-  return {reinterpret_cast<uintptr_t>(address), static_cast<DAT_SEG_LENGTH>(length), context};
+  return local_triplet(reinterpret_cast<uintptr_t>(address), length, context);
 }
 
 }  // namespace dapple::test

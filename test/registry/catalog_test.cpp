@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "test/registry/config_fuzzer.hpp"
 #include "test/registry/scratch.hpp"
 
@@ -37,11 +39,11 @@ class Catalog : public testing::Test {
     sysfs_.write(port_ + "/gid_attrs/ndevs/" + std::to_string(index), name + "\n");
   }
 
-  Names listed(const std::string& text = "", bool overriding = false) {
+  Names listed(const std::string& text = "", bool overriding = false, uint32_t major = 2) {
     config_ = parse_text(text);
     config_.overriding = overriding;
     catalog_ = {};
-    if (!build_catalog(config_, catalog_, sysfs_.path().c_str())) fail("out of memory");
+    if (!build_catalog(config_, major, catalog_, sysfs_.path().c_str())) fail("out of memory");
     Names names;
     for (const Entry& entry : catalog_.entries) {
       if (entry.listed) names.emplace_back(entry.name);
@@ -209,8 +211,49 @@ TEST_F(RoceCatalog, AnOverrideListsOnlyItsOwnButTheRestStillOpen) {
 TEST_F(Catalog, ARepeatedLineIsListedOnceAndTheFirstWithALibraryServes) {
   const std::string text = conf_line("a", "libabsent.so", "1") + conf_line("a", kCma, "2") + conf_line("a", kCma, "3") +
                            conf_line("a", kCma, "4", "u1.2 nonthreadsafe");
-  EXPECT_EQ(listed(text), (Names{"a", "a"}));
+  EXPECT_EQ(listed(text), Names{"a"});
   EXPECT_EQ(opens("a"), "libdaplofa.so.2 2");
+}
+
+TEST_F(Catalog, Dat1HasItsOwnNames) {
+  add_port("mlx4_0", 1, "InfiniBand");
+  for (const char* interface : {"ib1", "ib0", "ib0.8001", "ibp1s0"}) add_ipoib(interface);
+  add_port("mlx5_0", 1, "Ethernet");
+  add_gid(0, "ethx0");
+  Names names = listed("", false, 1);
+  std::sort(names.begin(), names.end());
+  EXPECT_EQ(names, (Names{"OpenIB-cma", "OpenIB-cma-1", "OpenIB-cma-ib0.8001", "OpenIB-cma-ibp1s0",
+                          "OpenIB-cma-roe-ethx0", "OpenIB-mlx4_0-1", "OpenIB-mlx5_0-1"}));
+  EXPECT_EQ(opens("OpenIB-cma"), "libdaplofa.so.2 ib0 0");
+  EXPECT_EQ(opens("OpenIB-cma-1"), "libdaplofa.so.2 ib1 0");
+  EXPECT_EQ(opens("OpenIB-mlx4_0-1"), "libdaploscm.so.2 mlx4_0 1");
+  EXPECT_EQ(opens("OpenIB-scm-roe-mlx5_0-1"), "libdaploscm.so.2 mlx5_0 1");
+}
+
+TEST_F(RoceCatalog, WithoutAnIb0TheUsualNameOfDat1GoesToTheFirstInterface) {
+  EXPECT_EQ(listed("", false, 1), (Names{"OpenIB-cma-roe-lo", "OpenIB-rxe0-1"}));
+  EXPECT_EQ(opens("OpenIB-cma"), "libdaplofa.so.2 lo 0");
+}
+
+TEST_F(RoceCatalog, ALineForDat1IsServedByOurProviderOfItsKind) {
+  const char* v1 = "u1.2 nonthreadsafe";
+  listed(conf_line("cma", "/usr/lib64/libdaplcma.so.1", "lo 0", v1) +
+         conf_line("scm", "libdaplscm.so.1", "rxe0 1", v1) + conf_line("stock", "libdaplscm.so.2", "rxe0 1", v1) +
+         conf_line("vendor", "libc.so.6", "", v1));
+  EXPECT_EQ(opens("cma"), "libdaplofa.so.2 lo 0");
+  EXPECT_EQ(opens("scm"), "libdaploscm.so.2 rxe0 1");
+  EXPECT_EQ(opens("stock"), "libdaploscm.so.2 rxe0 1");
+  EXPECT_EQ(opens("vendor"), "nothing");
+}
+
+TEST_F(RoceCatalog, ALineOfTheOtherVersionIsListedOnlyIfItAddsAnAdapter) {
+  const char* v1 = "u1.2 nonthreadsafe";
+  const std::string text =
+      conf_line("old", "libdaplcma.so.1", "lo 0", v1) + conf_line("new", kCma, "lo 0") +
+      conf_line("old-only", "libdaplscm.so.1", "rxe0 1", v1) + conf_line("new-only", "libdaplshm.so.2") +
+      conf_line("old-absent", "libdaplcma.so.1", "ibx0 0", v1) + conf_line("new-absent", kCma, "ibx1 0");
+  EXPECT_EQ(listed(text, true, 1), (Names{"old", "old-only", "new-only", "old-absent"}));
+  EXPECT_EQ(listed(text, true, 2), (Names{"new", "old-only", "new-only", "new-absent"}));
 }
 
 // Comparing each line with each would take minutes.

@@ -307,7 +307,7 @@ class DatConfSearch : public testing::Test {
   Config load() const {
     const char* paths[] = {first_.c_str(), second_.c_str()};
     Config config;
-    if (!load_config(config, paths)) fail("out of memory");
+    if (!load_config(config, paths, compat_.c_str())) fail("out of memory");
     return config;
   }
 
@@ -315,6 +315,7 @@ class DatConfSearch : public testing::Test {
   Setting override_{"DAT_OVERRIDE", std::nullopt};
   const std::string first_ = folder_.path() + "/first";
   const std::string second_ = folder_.path() + "/second";
+  const std::string compat_ = folder_.path() + "/compat";
 };
 
 TEST_F(DatConfSearch, TakesTheOverrideOrElseTheFirstFileThatSaysAnything) {
@@ -332,6 +333,18 @@ TEST_F(DatConfSearch, TakesTheOverrideOrElseTheFirstFileThatSaysAnything) {
   override_.set(folder_.write("empty", ""));
   EXPECT_TRUE(load().overriding);
   EXPECT_EQ(entries(load()), Lines{});
+}
+
+TEST_F(DatConfSearch, TheFileForDat1IsReadTooUnlessThereIsAnOverride) {
+  folder_.write("compat", conf_line("c", "l", "", "u1.2 nonthreadsafe"));
+  EXPECT_EQ(entries(load()), Lines{"1|c|1.2|0|l|"});
+  folder_.write("second", conf_line("b", "l"));
+  const Config both = load();
+  EXPECT_EQ(entries(both), Lines{"1|b|2.0|0|l|"});
+  ASSERT_NE(both.next, nullptr);
+  EXPECT_EQ(entries(*both.next), Lines{"1|c|1.2|0|l|"});
+  override_.set(second_);
+  EXPECT_EQ(load().next, nullptr);
 }
 
 TEST_F(DatConfSearch, AnOverrideThatCannotBeReadIsNotReplaced) {

@@ -64,14 +64,14 @@ class Loading : public testing::Test {
 };
 
 TEST_F(Loading, AListThatIsTooSmallIsFilledAndOnlyAnEmptyOneFails) {
-  configure(fake("a", "", "u1.2 nonthreadsafe") + fake("b", "", "u2.0 threadsafe") + fake("c"));
+  configure(fake("a", "", "u2.1 nonthreadsafe") + fake("b", "", "u2.0 threadsafe") + fake("c"));
   DAT_PROVIDER_INFO infos[4] = {};
   DAT_PROVIDER_INFO* list[] = {&infos[0], &infos[1], &infos[2], &infos[3]};
   DAT_COUNT count = -1;
   EXPECT_OK(dat_registry_list_providers(2, &count, list));
   EXPECT_EQ(count, 2);
   EXPECT_STREQ(infos[0].ia_name, "a");
-  EXPECT_EQ(infos[0].dapl_version_major * 10 + infos[0].dapl_version_minor, 12U);
+  EXPECT_EQ(infos[0].dapl_version_major * 10 + infos[0].dapl_version_minor, 21U);
   EXPECT_EQ(infos[1].is_thread_safe, DAT_TRUE);
   EXPECT_STREQ(infos[2].ia_name, "");
 
@@ -89,11 +89,12 @@ TEST_F(Loading, AListThatIsTooSmallIsFilledAndOnlyAnEmptyOneFails) {
 }
 
 TEST_F(Loading, ARequestIsMatchedByNameVersionAndThreadSafety) {
-  configure(fake("old", "", "u1.2 nonthreadsafe") + fake("new", "", "u2.3 nonthreadsafe") +
+  configure(fake("future", "", "u3.0 nonthreadsafe") + fake("new", "", "u2.3 nonthreadsafe") +
             fake("safe", "", "u2.0 threadsafe"));
   const Capture errors;
   EXPECT_EQ(try_open("none"), not_found(DAT_NAME_NOT_REGISTERED));
-  EXPECT_EQ(try_open("old"), not_found(DAT_MAJOR_NOT_FOUND));
+  EXPECT_EQ(try_open("future"), not_found(DAT_MAJOR_NOT_FOUND));
+  EXPECT_EQ(try_open("new", 1, 2), not_found(DAT_MAJOR_NOT_FOUND));
   EXPECT_EQ(try_open("new", 2, 4), not_found(DAT_MINOR_NOT_FOUND));
   EXPECT_EQ(try_open("new", 2, 0, DAT_TRUE), not_found(DAT_THREAD_SAFETY_NOT_FOUND));
   EXPECT_OK(try_open("new"));
@@ -134,10 +135,11 @@ TEST_F(Loading, AProviderStaysUntilItsLastAdapterCloses) {
 TEST_F(Loading, AFailureNamesItsCauseInOneLine) {
   const std::string junk = folder_.write("junk.so", "junk");
   configure(conf_line("missing", "libabsent.so.2", "ib0 0") + conf_line("junk", junk) + conf_line("libc", "libc.so.6") +
-            fake("picky", "decline"));
+            fake("picky", "decline") + fake("old", "", "u1.2 nonthreadsafe"));
   for (const auto& [name, cause] : {std::pair{"missing", "libabsent.so.2: cannot open shared object file"},
                                     {"junk", "junk.so: file too short"},
                                     {"libc", "libc.so.6 is not a DAT provider"},
+                                    {"old", "is a provider for DAT 1"},
                                     {"picky", "did not accept the parameters \"decline\""}}) {
     const Capture errors;
     EXPECT_DAT(DAT_PROVIDER_NOT_FOUND, try_open(name));

@@ -7,6 +7,9 @@
 namespace dapple::test {
 namespace {
 
+// Programs for DAT 1.2 leave junk in a triplet's pad.
+[[maybe_unused]] constexpr DAT_UINT32 kPadding = 0xdeadbeef;
+
 uint8_t pattern_byte(uint64_t seed, size_t index) {
   uint64_t mixed = (seed + 1) * 0x9e3779b97f4a7c15 + index * 0xd1342543de82ef95;
   mixed = (mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93;
@@ -36,15 +39,39 @@ bool is_zero(std::span<const uint8_t> bytes) {
   return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; });
 }
 
+DAT_LMR_TRIPLET local_triplet(DAT_VADDR address, size_t length, DAT_LMR_CONTEXT key) {
+#if DAT_VERSION_MAJOR > 1
+  return {address, static_cast<DAT_SEG_LENGTH>(length), key};
+#else
+  return {key, kPadding, address, length};
+#endif
+}
+
+DAT_RMR_TRIPLET remote_triplet(DAT_VADDR address, size_t length, DAT_RMR_CONTEXT key) {
+#if DAT_VERSION_MAJOR > 1
+  return {address, static_cast<DAT_SEG_LENGTH>(length), key};
+#else
+  return {key, kPadding, address, length};
+#endif
+}
+
+DAT_RETURN create_lmr(DAT_IA_HANDLE ia, void* memory, size_t size, DAT_PZ_HANDLE pz, unsigned rights,
+                      DAT_LMR_HANDLE* lmr, DAT_LMR_CONTEXT* local_key, DAT_RMR_CONTEXT* remote_key) {
+  DAT_VLEN registered_size = 0;
+  DAT_VADDR registered_address = 0;
+  return dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, {.for_va = memory}, size, pz, static_cast<DAT_MEM_PRIV_FLAGS>(rights),
+#if DAT_VERSION_MAJOR > 1
+                        DAT_VA_TYPE_VA,
+#endif
+                        lmr, local_key, remote_key, &registered_size, &registered_address);
+}
+
 void Buffer::Unmap::operator()(uint8_t* address) const { munmap(address, size); }
 
 Buffer::Buffer(const Adapter& ia, size_t size, unsigned rights, DAT_PZ_HANDLE pz)
     : memory_(map_zeroes(size), Unmap{size}) {
-  DAT_VLEN registered_size = 0;
-  DAT_VADDR registered_address = 0;
-  REQUIRE_OK(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, {.for_va = data()}, size, pz != nullptr ? pz : ia.pz.get(),
-                            static_cast<DAT_MEM_PRIV_FLAGS>(rights), DAT_VA_TYPE_VA, lmr.out(), &lmr_context,
-                            &rmr_context, &registered_size, &registered_address));
+  REQUIRE_OK(
+      create_lmr(ia, data(), size, pz != nullptr ? pz : ia.pz.get(), rights, lmr.out(), &lmr_context, &rmr_context));
 }
 
 std::span<uint8_t> Buffer::bytes(size_t offset, size_t length) const {
@@ -53,14 +80,13 @@ std::span<uint8_t> Buffer::bytes(size_t offset, size_t length) const {
 }
 
 DAT_LMR_TRIPLET Buffer::local(size_t offset, size_t length) const {
-  return {.virtual_address = reinterpret_cast<uintptr_t>(data()) + offset,
-          .segment_length = static_cast<DAT_SEG_LENGTH>(length == kRest ? size() - offset : length),
-          .lmr_context = lmr_context};
+  return local_triplet(reinterpret_cast<uintptr_t>(data()) + offset, length == kRest ? size() - offset : length,
+                       lmr_context);
 }
 
 DAT_RMR_TRIPLET Buffer::remote(size_t offset, size_t length) const {
   const DAT_LMR_TRIPLET range = local(offset, length);
-  return {.virtual_address = range.virtual_address, .segment_length = range.segment_length, .rmr_context = rmr_context};
+  return remote_triplet(range.virtual_address, range.segment_length, rmr_context);
 }
 
 }  // namespace dapple::test

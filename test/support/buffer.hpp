@@ -14,11 +14,21 @@ void fill_pattern(std::span<uint8_t> bytes, uint64_t seed);
 bool holds_pattern(std::span<const uint8_t> bytes, uint64_t seed);
 bool is_zero(std::span<const uint8_t> bytes);
 
+// These three hide what differs between the versions of DAT.
+DAT_LMR_TRIPLET local_triplet(DAT_VADDR address, size_t length, DAT_LMR_CONTEXT key);
+DAT_RMR_TRIPLET remote_triplet(DAT_VADDR address, size_t length, DAT_RMR_CONTEXT key);
+DAT_RETURN create_lmr(DAT_IA_HANDLE ia, void* memory, size_t size, DAT_PZ_HANDLE pz, unsigned rights,
+                      DAT_LMR_HANDLE* lmr, DAT_LMR_CONTEXT* local_key, DAT_RMR_CONTEXT* remote_key);
+
 // Page-aligned and zeroed. A range is an offset and a length, and by default runs to the end.
 class Buffer {
  public:
   static constexpr size_t kRest = SIZE_MAX;
+#if DAT_VERSION_MAJOR > 1
   static constexpr unsigned kAllRights = static_cast<unsigned>(DAT_MEM_PRIV_ALL_FLAG) | DAT_IB_MEM_PRIV_REMOTE_ATOMIC;
+#else
+  static constexpr unsigned kAllRights = DAT_MEM_PRIV_ALL_FLAG;
+#endif
 
   // A null `pz` stands for the adapter's own.
   Buffer(const Adapter& ia, size_t size, unsigned rights = kAllRights, DAT_PZ_HANDLE pz = DAT_HANDLE_NULL);

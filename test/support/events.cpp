@@ -66,17 +66,14 @@ DAT_DTO_COMPLETION_EVENT_DATA require_completion(DAT_EVD_HANDLE evd, Where where
   return completion;
 }
 
-bool is_completion(const DAT_EVENT& event) {
-  const int number = event.event_number;
-  return number == DAT_DTO_COMPLETION_EVENT || number == DAT_IB_DTO_EVENT;
-}
-
+#if DAT_VERSION_MAJOR > 1
 DAT_IB_EXTENSION_EVENT_DATA extension_of(const DAT_EVENT& event) {
   DAT_IB_EXTENSION_EVENT_DATA data;
   static_assert(sizeof data <= sizeof event.event_extension_data);
   std::memcpy(&data, event.event_extension_data, sizeof data);
   return data;
 }
+#endif
 
 std::string private_data_of(const DAT_EVENT& event) {
   const DAT_CONNECTION_EVENT_DATA& data = event.event_data.connect_event_data;

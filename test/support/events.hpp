@@ -24,11 +24,12 @@ DAT_EVENT poll_event(DAT_EVD_HANDLE evd, Where where = {});
 DAT_DTO_COMPLETION_EVENT_DATA next_completion(DAT_EVD_HANDLE evd, Where where = {});
 DAT_DTO_COMPLETION_EVENT_DATA require_completion(DAT_EVD_HANDLE evd, Where where = {});
 
-bool is_completion(const DAT_EVENT& event);
 inline DAT_DTO_COMPLETION_EVENT_DATA dto_of(const DAT_EVENT& event) {
   return event.event_data.dto_completion_event_data;
 }
+#if DAT_VERSION_MAJOR > 1
 DAT_IB_EXTENSION_EVENT_DATA extension_of(const DAT_EVENT& event);
+#endif
 
 // Of a connection event, or of a connection request.
 std::string private_data_of(const DAT_EVENT& event);

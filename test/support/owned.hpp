@@ -42,7 +42,9 @@ class Owned {
 };
 
 using Cno = Owned<dat_cno_free>;
+#if DAT_VERSION_MAJOR > 1
 using Csp = Owned<dat_csp_free>;
+#endif
 using Ep = Owned<dat_ep_free>;
 using Evd = Owned<dat_evd_free>;
 using Lmr = Owned<dat_lmr_free>;

@@ -35,11 +35,13 @@ std::string event_name(int event_number) {
     NAME(DAT_ASYNC_ERROR_TIMED_OUT);
     NAME(DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR);
     NAME(DAT_SOFTWARE_EVENT);
+#if DAT_VERSION_MAJOR > 1
     NAME(DAT_IB_DTO_EVENT);
     NAME(DAT_IB_UD_CONNECTION_REQUEST_EVENT);
     NAME(DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED);
     NAME(DAT_IB_UD_CONNECTION_REJECT_EVENT);
     NAME(DAT_IB_UD_CONNECTION_ERROR_EVENT);
+#endif
     default:
       return "event " + std::to_string(event_number);
   }
@@ -59,7 +61,9 @@ std::string status_name(DAT_DTO_COMPLETION_STATUS status) {
     NAME(DAT_DTO_ERR_RECEIVER_NOT_READY);
     NAME(DAT_DTO_ERR_PARTIAL_PACKET);
     NAME(DAT_RMR_OPERATION_FAILED);
+#if DAT_VERSION_MAJOR > 1
     NAME(DAT_DTO_ERR_LOCAL_MM_ERROR);
+#endif
     default:
       return "status " + std::to_string(status);
   }
@@ -81,13 +85,20 @@ std::string state_name(DAT_EP_STATE state) {
   }
 }
 
+bool is_completion(const DAT_EVENT& event) {
+#if DAT_VERSION_MAJOR > 1
+  if (static_cast<int>(event.event_number) == DAT_IB_DTO_EVENT) return true;
+#endif
+  return event.event_number == DAT_DTO_COMPLETION_EVENT;
+}
+
 std::string describe(const DAT_EVENT& event) {
   const int number = event.event_number;
   std::string text = event_name(number);
-  if (number == DAT_DTO_COMPLETION_EVENT || number == DAT_IB_DTO_EVENT) {
+  if (is_completion(event)) {
     const auto& dto = event.event_data.dto_completion_event_data;
-    text += " {" + status_name(dto.status) + ", cookie " + std::to_string(dto.user_cookie.as_64) + ", operation " +
-            std::to_string(dto.operation) + ", " + std::to_string(dto.transfered_length) + " bytes}";
+    text += " {" + status_name(dto.status) + ", cookie " + std::to_string(dto.user_cookie.as_64) + ", " +
+            std::to_string(dto.transfered_length) + " bytes}";
   } else if (number == DAT_RMR_BIND_COMPLETION_EVENT) {
     const auto& bind = event.event_data.rmr_completion_event_data;
     text += " {" + status_name(bind.status) + ", cookie " + std::to_string(bind.user_cookie.as_64) + "}";

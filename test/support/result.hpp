@@ -1,9 +1,14 @@
 // Names for DAT's numbers, and the way helpers fail: they throw, which GoogleTest reports as the test's failure.
 #pragma once
 
+// The support library, and some tests, are built a second time for DAT 1.2.
+#ifdef DAPPLE_TEST_V1
+#include <dat/udat.h>
+#else
 #include <dat2/udat.h>
 
 #include <dat2/dat_ib_extensions.h>
+#endif
 
 #include <stdexcept>
 #include <string>
@@ -15,6 +20,7 @@ std::string result_name(DAT_RETURN result);
 std::string event_name(int event_number);
 std::string status_name(DAT_DTO_COMPLETION_STATUS status);
 std::string state_name(DAT_EP_STATE state);
+bool is_completion(const DAT_EVENT& event);
 std::string describe(const DAT_EVENT& event);
 
 // As a default argument, the caller's place in the source.

@@ -246,3 +246,6 @@ DAT_RETURN dapl_extensions(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list
 }
 }
 #pragma GCC visibility pop
+
+// Tells the registry that an entry may be registered for DAT 1.2.
+extern "C" [[gnu::visibility("default")]] const bool dapple_serves_v1 = true;

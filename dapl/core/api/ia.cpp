@@ -25,8 +25,8 @@ constinit std::atomic<int> open_adapters{0};
 }  // namespace
 
 Ia::Ia(const Registration& registration)
-    : Adapter(registration.info.ia_name, {decltype(Handlers::async_event)::to<&Ia::on_async_event>(this),
-                                          decltype(Handlers::overrun)::to<&Ia::on_overrun>(this)}),
+    : Adapter(registration.info, {decltype(Handlers::async_event)::to<&Ia::on_async_event>(this),
+                                  decltype(Handlers::overrun)::to<&Ia::on_overrun>(this)}),
       registration_(registration) {
   provider = &registration.table;
   open_adapters.fetch_add(1);
@@ -64,9 +64,13 @@ Status Ia::start(const char* name, bool query_only, Ia*& ia) {
   Status status = ia->named_ == nullptr ? kNoMemory : ia->loop().start();
   if (status.ok()) {
     const os::Guard guard(ia->loop());
-    const transport::Opening opening{ia->name(),    registration->parameters,
-                                     query_only,    ia->loop(),
-                                     ia->workers(), Callback<>::to<&Ia::on_device_lost>(ia)};
+    const transport::Opening opening{.name = ia->name(),
+                                     .parameters = registration->parameters,
+                                     .query_only = query_only,
+                                     .serves_v1 = ia->serves_v1(),
+                                     .loop = ia->loop(),
+                                     .workers = ia->workers(),
+                                     .lost = Callback<>::to<&Ia::on_device_lost>(ia)};
     transport::Device* device = nullptr;
     status = transport::open_device(opening, device, ia->capabilities_);
     if (status.ok()) {

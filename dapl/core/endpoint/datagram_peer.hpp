@@ -5,9 +5,9 @@
 #include <dat2/dat_ib_extensions.h>
 
 #include "dapl/core/endpoint/connection.hpp"
-#include "dapl/core/object/key_index.hpp"
 #include "dapl/core/object/object.hpp"
 #include "dat/os/base/list.hpp"
+#include "dat/os/heap/key_index.hpp"
 
 namespace dapple {
 
@@ -41,7 +41,7 @@ class DatagramPeer : public os::ListNode<> {
   bool finished_ = false;
   os::Owned<Connection> connection_;
   transport::Route* route_ = nullptr;
-  KeyIndex::Entry by_route_;
+  os::KeyIndex::Entry by_route_;
 };
 
 class DatagramPeers {

@@ -246,7 +246,7 @@ void Rmr::set_binding(Lmr* lmr, const Grant& grant) {
   if (lmr_ != nullptr) lmr_->remove_binding();
   lmr_ = lmr;
   grant_ = grant;
-  KeyIndex& index = adapter().regions_by_remote_key();
+  os::KeyIndex& index = adapter().regions_by_remote_key();
   index.remove(by_key_);
   if (lmr != nullptr) index.add(by_key_, grant.remote_key, static_cast<Object*>(this));
 }

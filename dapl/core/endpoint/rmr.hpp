@@ -70,7 +70,7 @@ class Rmr : public Object, public os::ListNode<Rmr> {
   // The memory lock guards these.
   Lmr* lmr_ = nullptr;
   Grant grant_;
-  KeyIndex::Entry by_key_;
+  os::KeyIndex::Entry by_key_;
 };
 
 }  // namespace dapple

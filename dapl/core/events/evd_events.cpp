@@ -79,8 +79,10 @@ Status Evd::dequeue_queued(DAT_EVENT& event) {
   return DAT_QUEUE_EMPTY;
 }
 
+// libdat.so.1 passes on its consumer's own event, which ends where a completion does.
 void Evd::pop(DAT_EVENT& event) {
-  events_.pop(event);
+  constexpr std::size_t kShortEvent = offsetof(DAT_EVENT, event_data) + sizeof(DAT_DTO_COMPLETION_EVENT_DATA);
+  events_.pop(event, adapter().serves_v1() ? kShortEvent : sizeof event);
   if (events_.empty()) {
     set(kQueued, false);
     overflowed_ = false;

@@ -1,6 +1,7 @@
 #include "dapl/core/events/event_queue.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "dat/os/heap/heap.hpp"
 
@@ -27,8 +28,8 @@ bool EventQueue::push(const DAT_EVENT& event) {
   return true;
 }
 
-void EventQueue::pop(DAT_EVENT& event) {
-  event = slots_[first_];
+void EventQueue::pop(DAT_EVENT& event, std::size_t size) {
+  std::memcpy(&event, &slots_[first_], size);
   first_ = --size_ == 0 ? 0 : slot_of(1);
 }
 

@@ -13,7 +13,8 @@ class EventQueue {
   [[nodiscard]] bool set_capacity(std::uint32_t capacity);
   // False when it is full and memory has run out.
   [[nodiscard]] bool push(const DAT_EVENT& event);
-  void pop(DAT_EVENT& event);
+  // Writes only the first `size` bytes of `event`.
+  void pop(DAT_EVENT& event, std::size_t size = sizeof(DAT_EVENT));
   // Drops the events and frees the ring.
   void release();
 

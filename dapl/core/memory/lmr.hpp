@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "dapl/core/object/key_index.hpp"
 #include "dapl/core/object/object.hpp"
 #include "dapl/transport/data_path.hpp"
+#include "dat/os/heap/key_index.hpp"
 
 namespace dapple {
 
@@ -60,8 +60,8 @@ class Lmr : public Object {
   transport::Region* region_ = nullptr;
   Grant grant_;
   DAT_LMR_CONTEXT local_key_ = 0;
-  KeyIndex::Entry by_local_key_;
-  KeyIndex::Entry by_remote_key_;
+  os::KeyIndex::Entry by_local_key_;
+  os::KeyIndex::Entry by_remote_key_;
   int bindings_ = 0;
   DAT_MEM_TYPE memory_type_ = DAT_MEM_TYPE_VIRTUAL;
   DAT_REGION_DESCRIPTION description_{};

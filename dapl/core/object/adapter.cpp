@@ -26,9 +26,10 @@ struct Adapter::AbandonedPair : os::ListNode<> {
   const PairResources resources;
 };
 
-Adapter::Adapter(const char* name, const Handlers& handlers)
+Adapter::Adapter(const DAT_PROVIDER_INFO& entry, const Handlers& handlers)
     : Object(*this, kType),
-      name_(name),
+      name_(entry.ia_name),
+      serves_v1_(entry.dapl_version_major == 1),
       handlers_(handlers),
       accept_timeout_(os::number_variable("DAPL_ACCEPT_TIMEOUT_MS", 1, INT_MAX).value_or(kAcceptTimeoutMs) *
                       os::kMillisecond) {}

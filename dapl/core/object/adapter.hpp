@@ -7,11 +7,11 @@
 #include <array>
 #include <atomic>
 
-#include "dapl/core/object/key_index.hpp"
 #include "dapl/core/object/object.hpp"
 #include "dapl/transport/connector.hpp"
 #include "dapl/transport/event_loop.hpp"
 #include "dapl/transport/workers.hpp"
+#include "dat/os/heap/key_index.hpp"
 
 namespace dapple {
 
@@ -33,6 +33,8 @@ class Adapter : public Object {
   transport::Device& device() { return *device_; }
   EventLoop& loop() { return loop_; }
   Workers& workers() { return workers_; }
+  // Whether libdat.so.1 opened it. Such a consumer has shorter events, and knows no extension.
+  bool serves_v1() const { return serves_v1_; }
   bool device_lost() const { return device_lost_; }
   // Whether it was opened before a fork, by the parent of this process.
   bool inherited() const { return process_ != os::process_id(); }
@@ -44,10 +46,10 @@ class Adapter : public Object {
   // A memory hook may take it, so only the heap and Task::schedule are called under it. It also guards what each RMR is
   // bound to, and the three indices.
   os::SpinLock& memory_lock() { return memory_lock_; }
-  KeyIndex& lmrs_by_local_key() { return lmrs_by_local_key_; }
+  os::KeyIndex& lmrs_by_local_key() { return lmrs_by_local_key_; }
   // LMRs and bound RMRs, as Objects.
-  KeyIndex& regions_by_remote_key() { return regions_by_remote_key_; }
-  KeyIndex& datagram_routes() { return datagram_routes_; }
+  os::KeyIndex& regions_by_remote_key() { return regions_by_remote_key_; }
+  os::KeyIndex& datagram_routes() { return datagram_routes_; }
   // Brackets the part of dat_lmr_free that holds no lock, for which a close waits.
   void begin_deregistration() { deregistrations_.fetch_add(1); }
   void end_deregistration();
@@ -71,7 +73,7 @@ class Adapter : public Object {
     Callback<const Object&> overrun;
   };
 
-  Adapter(const char* name, const Handlers& handlers);
+  Adapter(const DAT_PROVIDER_INFO& entry, const Handlers& handlers);
 
   // The first LMR, or null once there is none and no other thread is freeing one.
   Object* next_lmr_to_destroy();
@@ -84,6 +86,7 @@ class Adapter : public Object {
   struct AbandonedPair;
 
   const char* const name_;
+  const bool serves_v1_;
   const Handlers handlers_;
   const pid_t process_ = os::process_id();
   const os::Microseconds accept_timeout_;
@@ -92,9 +95,9 @@ class Adapter : public Object {
   os::List<Object, Object> objects_[kHandleTypes];
   os::List<AbandonedPair> abandoned_pairs_;
   os::SpinLock memory_lock_;
-  KeyIndex lmrs_by_local_key_;
-  KeyIndex regions_by_remote_key_;
-  KeyIndex datagram_routes_;
+  os::KeyIndex lmrs_by_local_key_;
+  os::KeyIndex regions_by_remote_key_;
+  os::KeyIndex datagram_routes_;
   std::atomic<std::uint32_t> deregistrations_{0};
   std::atomic<std::uint64_t> counters_[DCNT_IA_ALL_COUNTERS] = {};
 };

@@ -60,7 +60,7 @@ void ServicePoint::on_arrival(const transport::Arrival& arrival) {
 
 Status ServicePoint::admit(const transport::Arrival& arrival) {
   if (evd_.full()) return DAT_QUEUE_FULL;
-  if (arrival.datagram && (provides_endpoints_ || reserved_ != nullptr)) return kNotSupported;
+  if (arrival.datagram && (provides_endpoints_ || reserved_ != nullptr || adapter().serves_v1())) return kNotSupported;
   Endpoint* endpoint = provides_endpoints_ ? Endpoint::create_tentative(adapter()) : reserved_;
   if (provides_endpoints_ && endpoint == nullptr) return kNoMemory;
   ConnectionRequest* request = ConnectionRequest::create(adapter(), arrival, qualifier(), endpoint);

@@ -15,11 +15,14 @@
 namespace dapple::transport {
 
 inline constexpr std::size_t kConnectData = 56;
-inline constexpr std::size_t kAcceptData = 160;
+inline constexpr std::size_t kAcceptData = 196;
 inline constexpr std::size_t kRejectData = 112;
 
 // Zero if the service has no port.
 std::uint16_t port_of(const Service& service);
+
+// Turns away a request that no consumer has seen.
+void refuse(rdma_cm_id& id);
 
 struct CmaDevice;
 
@@ -95,6 +98,7 @@ struct CmaDevice : Device {
   bool owns(const rdma_cm_id& id) const;
 
   Workers& workers;
+  const bool serves_v1;
   const Patience for_addresses;
   const Patience for_routes;
   const std::optional<std::uint8_t> type_of_service;

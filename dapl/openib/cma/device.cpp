@@ -21,6 +21,7 @@ std::uint16_t port_of(const Service& service) {
 CmaDevice::CmaDevice(const Opening& opening)
     : Device(opening),
       workers(opening.workers),
+      serves_v1(opening.serves_v1),
       for_addresses{setting<int>("DAPL_CM_ARP_TIMEOUT_MS", 1, INT_MAX).value_or(4000),
                     setting<int>("DAPL_CM_ARP_RETRY_COUNT", 0, INT_MAX).value_or(15)},
       for_routes{setting<int>("DAPL_CM_ROUTE_TIMEOUT_MS", 1, INT_MAX).value_or(4000),
@@ -117,7 +118,7 @@ void CmaDevice::on_request(const rdma_cm_event& event) {
   // A wildcard listener also hears requests that came through another device.
   CmaLink* link = owns(*event.id) ? os::Make<CmaLink>{}(*this).release() : nullptr;
   if (link == nullptr) {
-    rdma_reject(event.id, nullptr, 0);
+    refuse(*event.id);
     rdma_destroy_id(event.id);
     return;
   }

@@ -10,12 +10,15 @@
 namespace dapple::transport {
 namespace {
 
-// A consumer's reject starts with the DAT and provider versions. rdma_cm pads any other reject with zeros.
+// A consumer's reject starts with the DAT and provider versions.
 constexpr std::byte kRejectHeader[] = {std::byte{2}, std::byte{0}, std::byte{2}, std::byte{0}};
+// DAT 1.2 sends every reject empty, and rdma_cm pads it with zeros. This tells our refusals from those.
+constexpr std::byte kRefusal[] = {std::byte{0}, std::byte{'D'}, std::byte{'P'}, std::byte{'L'}};
 
 // Reasons in an InfiniBand reject.
 constexpr int kNoSuchService = 8;
 constexpr int kStaleConnection = 10;
+constexpr int kListenersChoice = 28;
 
 constexpr const char* kNoAddress = "its address cannot be resolved";
 constexpr const char* kNoRoute = "there is no path to it";
@@ -29,7 +32,13 @@ bool means_peer_gave_up(int error) {
   return error == EINVAL || error == ECONNRESET || error == ENOTCONN || error == EPIPE;
 }
 
+bool is_refusal(PrivateData data) {
+  return data.size() >= sizeof kRefusal && std::equal(kRefusal, std::end(kRefusal), data.begin());
+}
+
 }  // namespace
+
+void refuse(rdma_cm_id& id) { rdma_reject(&id, kRefusal, sizeof kRefusal); }
 
 CmaLink::CmaLink(CmaDevice& device) : device_(device), late_report_(Callback<>::to<&CmaLink::report_ending>(this)) {}
 
@@ -187,7 +196,7 @@ bool CmaLink::disconnect() {
 void CmaLink::close() {
   report = {};
   late_report_.stop();
-  if (phase_ == Phase::offered) rdma_reject(id_, nullptr, 0);
+  if (phase_ == Phase::offered) refuse(*id_);
   const bool disconnecting = owes_disconnect_ && rdma_disconnect(id_) == 0;
   if (!disconnecting || phase_ != Phase::established) return destroy();
   // The kernel repeats a lost disconnect only while the id lives.
@@ -267,6 +276,9 @@ void CmaLink::on_reject(const rdma_cm_event& event) {
     return finish(LinkChange::rejected, data.subspan(sizeof kRejectHeader));
   }
   // On iWARP a closed port resets the connection, and -ECONNREFUSED is a listener's answer.
+  const bool from_listener = event.status == (device_.is_iwarp ? -ECONNREFUSED : kListenersChoice);
+  // An empty reject is a consumer's in DAT 1.2 and a refusal in 2.0. The peer is taken to be of our consumer's version.
+  if (device_.serves_v1 && from_listener && !is_refusal(data)) return finish(LinkChange::rejected);
   const bool passing = device_.is_iwarp ? event.status == -ECONNRESET && !device_.traits.connects_within_call
                                         : event.status == kNoSuchService || event.status == kStaleConnection;
   finish(passing ? LinkChange::absent : LinkChange::refused);

@@ -77,7 +77,8 @@ void ScmLink::fail_to_connect(int error) {
   finish(LinkChange::unreachable, {}, "it cannot be reached", error);
 }
 
-void ScmLink::greet(ListeningSocket& listener, os::Socket socket, const os::Address& peer, Callback<const Arrival&> arrived) {
+void ScmLink::greet(ListeningSocket& listener, os::Socket socket, const os::Address& peer,
+                    Callback<const Arrival&> arrived) {
   listener.enlist(handshake_);
   arrived_ = arrived;
   socket_ = std::move(socket);
@@ -88,7 +89,8 @@ void ScmLink::greet(ListeningSocket& listener, os::Socket socket, const os::Addr
 }
 
 void ScmLink::drop(const char* why) {
-  if (why != nullptr) os::log(os::Topic::warning, "%s: dropped a connection from %s: %s", device_.name, peer_.text().chars, why);
+  if (why != nullptr)
+    os::log(os::Topic::warning, "%s: dropped a connection from %s: %s", device_.name, peer_.text().chars, why);
   os::destroy(this);
 }
 
@@ -186,17 +188,20 @@ void ScmLink::read_answer() {
   const Progress progress = read(opening_);
   if (progress == Progress::more) return;
   // A listener that is overwhelmed, or closing, drops a connection without a word.
-  if (progress == Progress::invalid && opening_.untouched()) return finish(LinkChange::absent, {}, "the other side closed the connection without an answer");
-  if (progress == Progress::invalid) return finish(LinkChange::refused, {}, "what listens there is not a socket CM provider");
+  if (progress == Progress::invalid && opening_.untouched())
+    return finish(LinkChange::absent, {}, "the other side closed the connection without an answer");
+  if (progress == Progress::invalid)
+    return finish(LinkChange::refused, {}, "what listens there is not a socket CM provider");
   const wire::Message answer = opening_.message();
   if (answer.op == wire::Op::reject) return finish(LinkChange::rejected, answer.data);
   wire::Message ready;
   ready.version = answer.version;
   ready.op = wire::Op::ready;
   if (answer.op != wire::Op::reply) return finish(LinkChange::refused);
-  const bool usable = answer.datagram == pair_->datagram() &&
-                      (answer.datagram || Path(device_, answer).connect(*pair_).ok());
-  if (!usable || !send(ready, answer.version)) return finish(LinkChange::refused, {}, "it was accepted, but could not be completed");
+  const bool usable =
+      answer.datagram == pair_->datagram() && (answer.datagram || Path(device_, answer).connect(*pair_).ok());
+  if (!usable || !send(ready, answer.version))
+    return finish(LinkChange::refused, {}, "it was accepted, but could not be completed");
   establish(answer, answer.data);
 }
 

@@ -6,9 +6,9 @@
 #include "dapl/openib/scm/device.hpp"
 #include "dapl/openib/scm/wire.hpp"
 #include "dapl/transport/connector.hpp"
+#include "dapl/transport/listening_socket.hpp"
 #include "dat/os/base/descriptor.hpp"
 #include "dat/os/base/list.hpp"
-#include "dapl/transport/listening_socket.hpp"
 
 namespace dapple::transport {
 

@@ -24,7 +24,8 @@ struct Listener {
 
   ScmDevice& device_;
   const Callback<const Arrival&> arrived_;
-  ListeningSocket socket_{device_.name, device_.loop, device_.handshake_time, ListeningSocket::Taken::to<&Listener::on_taken>(this)};
+  ListeningSocket socket_{device_.name, device_.loop, device_.handshake_time,
+                          ListeningSocket::Taken::to<&Listener::on_taken>(this)};
 };
 
 Status listen(Device& device, const Service& service, Callback<const Arrival&> arrived, Listener*& listener) {

@@ -1,13 +1,13 @@
 #include "dat/os/base/descriptor.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <pthread.h>
 
-#include <cerrno>
 #include <atomic>
 #include <bit>
+#include <cerrno>
 #include <cstdint>
 
 #include "dat/os/base/wait.hpp"
@@ -16,7 +16,8 @@ namespace dapple::os {
 
 namespace {
 
-// One bit for each descriptor that Linux allows by default. Bits need no lock, which a fork could copy while it is held.
+// One bit for each descriptor that Linux allows by default. Bits need no lock, which a fork could copy while it is
+// held.
 constexpr unsigned kMarkedWords = (1U << 20) / 64;
 constinit std::atomic<std::uint64_t> marks[kMarkedWords] = {};
 constinit std::atomic<unsigned> words_in_use{0};

@@ -12,7 +12,7 @@ from .rows import Figures, Probe
 from .setup import Setup, Stack
 
 # Callgrind fails to name some builds of our libdat2, so code of no known object counts too.
-DAT_LIBRARY = re.compile(r"libdat2\.|libdapl|\?\?\?")
+DAT_LIBRARY = re.compile(r"libdat2?\.|libdapl|\?\?\?")
 DRIVER = re.compile(r"libibverbs\.|librdmacm\.|lib\w+-rdmav\d+\.|lib(mlx[45]|efa|mana|hns)\.")
 POLLED = ("message", "empty-dequeue", "write")
 
@@ -71,7 +71,8 @@ def instructions(setup: Setup, stack: Stack, endpoints: int) -> Probe:
     count = setup.count(128)
 
     def take() -> Figures:
-        folder = setup.output / f"{stack.adapter}-{'incumbent' if stack.incumbent else 'dapple'}-{endpoints}"
+        libraries = "incumbent" if stack.incumbent else "dapple-v1" if stack.v1 else "dapple"
+        folder = setup.output / f"{stack.adapter}-{libraries}-{endpoints}"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         options = (
@@ -79,14 +80,14 @@ def instructions(setup: Setup, stack: Stack, endpoints: int) -> Probe:
             " --dump-instr=yes --compress-strings=no --compress-pos=no"
         )
         valgrind = [installed("valgrind", "valgrind"), *options.split(), f"--callgrind-out-file={folder}/part"]
-        words = measure_words(setup, "instructions", count=count, endpoints=endpoints)
+        words = measure_words(setup, stack, "instructions", count=count, endpoints=endpoints)
         run(Command([*valgrind, *words], setup.environment(stack) | {"LD_BIND_NOW": "1"}))
 
         profiles: dict[str, Profile] = {}
         for part in sorted(folder.glob("part.*")):
             profile = read_profile(part.read_text())
             path = part.rename(folder / f"{profile.name.replace('/', '-')}.callgrind")
-            if not any(function.startswith(("libdat2", "???")) for function in profile.instructions):
+            if not any(function.startswith(("libdat" if stack.v1 else "libdat2", "???")) for function in profile.instructions):
                 raise Failure(f"{path} shows nothing of the registry")
             if setup.breakdown and endpoints == 1 and not profile.name.startswith("blocking"):
                 print_breakdown(profile, count, path)

@@ -11,13 +11,14 @@ NANOSECONDS_IN = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 FOOTPRINTS = ("heap", "resident", "idle-cpu")
 
 
-def measure_words(setup: Setup, name: str, **settings: int) -> list[str]:
-    return [setup.program("measure"), name, *(f"{key}={value}" for key, value in settings.items())]
+def measure_words(setup: Setup, stack: Stack, name: str, **settings: int) -> list[str]:
+    program = setup.program("measure-v1" if stack.v1 else "measure")
+    return [program, name, *(f"{key}={value}" for key, value in settings.items())]
 
 
 def measure(setup: Setup, stack: Stack, name: str, **settings: int) -> Probe:
     def take() -> Figures:
-        words = measure_words(setup, name, leader=setup.cpus[0], follower=setup.cpus[1], **settings)
+        words = measure_words(setup, stack, name, leader=setup.cpus[0], follower=setup.cpus[1], **settings)
         output = run(Command(words, setup.environment(stack)))
         figures = {key: float(value) for key, value in re.findall(r"^(\w+) ([-+.e\d]+)$", output, re.MULTILINE)}
         if not figures:
@@ -28,7 +29,7 @@ def measure(setup: Setup, stack: Stack, name: str, **settings: int) -> Probe:
 
 
 def device_of(setup: Setup, stack: Stack) -> str:
-    return run(Command(measure_words(setup, "device"), setup.environment(stack))).split()[-1]
+    return run(Command(measure_words(setup, stack, "device"), setup.environment(stack))).split()[-1]
 
 
 def microbenchmark(setup: Setup, stack: Stack, program: str, name: str) -> Figure:

@@ -17,6 +17,7 @@ class Stack:
 
     adapter: str
     incumbent: bool = False
+    v1: bool = False  # through libdat.so.1
 
 
 def two_cores() -> tuple[int, int]:

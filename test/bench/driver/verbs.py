@@ -2,7 +2,7 @@
 
 from . import callgrind, peers
 from .probes import measure, microbenchmark
-from .rows import NONE, Figure, Row, at_least, at_most
+from .rows import NONE, Figure, Probe, Row, at_least, at_most
 from .setup import Setup, Stack
 from .units import A_SECOND, BYTES, COUNT, MICROSECONDS
 
@@ -28,6 +28,13 @@ def counts(setup: Setup, label: str, ours: Stack, incumbent: Stack) -> list[Row]
         rows.append(Row(f"{label}/count-{name}", title, COUNT, figure, "incumbent", peer, at_most(0.25)))
     calls = Figure(mine, "system-calls")
     return [*rows, Row(f"{label}/count-system-calls", "System calls on the polled path", COUNT, calls, target=NONE)]
+
+
+def translation(setup: Setup, label: str, ours: Stack) -> Row:
+    old, new = (callgrind.instructions(setup, stack, 1) for stack in (Stack(ours.adapter, v1=True), ours))
+    added = Probe((ours, "translation"), lambda: {"added": old.run()["message/1"] - new.run()["message/1"]}, once=True)
+    title = "Instructions that DAT 1.2 adds to a message"
+    return Row(f"{label}/count-v1", title, COUNT, Figure(added, "added"), target=at_most(60, "60"))
 
 
 def growth(setup: Setup, label: str, ours: Stack) -> list[Row]:
@@ -62,6 +69,7 @@ def verbs(setup: Setup, label: str, adapter: str) -> list[Row]:
     hit, miss = (microbenchmark(setup, ours, "memory", name) for name in ("cache_hit_1mib", "lmr_create_and_free_1mib"))
     return [
         *counts(setup, label, ours, incumbent),
+        translation(setup, label, ours),
         *growth(setup, label, ours),
         Row(f"{label}/connections", "Connections (dtestcm)", A_SECOND, rate, "incumbent", their_rate, at_least(1)),
         Row(f"{label}/heap", "Heap per default endpoint", BYTES, heap, "incumbent", their_heap, at_most(1)),

@@ -1,11 +1,11 @@
-#include "dapl/core/object/key_index.hpp"
+#include "dat/os/heap/key_index.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "dat/os/heap/heap.hpp"
 
-namespace dapple {
+namespace dapple::os {
 
 // Devices number their keys in strides, so the key is mixed first.
 KeyIndex::Entry*& KeyIndex::bucket_of(std::uint64_t key) const {
@@ -42,8 +42,8 @@ void* KeyIndex::find(std::uint64_t key) const {
 }
 
 void KeyIndex::rehash(std::size_t bucket_count) {
-  auto* buckets = bucket_count == kFewestBuckets ? first_buckets_
-                                                 : static_cast<Entry**>(os::allocate(bucket_count * sizeof(void*)));
+  auto* buckets =
+      bucket_count == kFewestBuckets ? first_buckets_ : static_cast<Entry**>(allocate(bucket_count * sizeof(void*)));
   if (buckets == nullptr) return;
   std::fill_n(buckets, bucket_count, nullptr);
   Entry** old = std::exchange(buckets_, buckets);
@@ -54,7 +54,7 @@ void KeyIndex::rehash(std::size_t bucket_count) {
       link(*entry);
     }
   }
-  if (old != first_buckets_) os::release(old);
+  if (old != first_buckets_) release(old);
 }
 
-}  // namespace dapple
+}  // namespace dapple::os

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace dapple {
+namespace dapple::os {
 
 // Finds objects by a number, in constant time. Adding cannot fail: without memory to grow, it only gets slower. The
 // caller provides the lock.
@@ -42,4 +42,4 @@ class KeyIndex {
   std::size_t size_ = 0;
 };
 
-}  // namespace dapple
+}  // namespace dapple::os
