@@ -70,7 +70,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
 
 // AMD's processors hand a line from one group of cores to another more slowly than they fetch it from memory. Beyond
 // this size, going through memory gains more between groups than it loses within one.
-inline constexpr std::uint32_t kLongestCached = 2048;
+inline constexpr std::uint32_t kLongestCached = 5 << 10;
 
 // Copies into a lane, whose payloads begin at a cache line.
 inline void copy_for_peer(std::byte* to, const std::byte* from, std::uint32_t size) {

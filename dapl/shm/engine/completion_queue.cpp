@@ -66,6 +66,9 @@ Status grow(CompletionQueue& /*queue*/, int /*entries*/) { return kOk; }
 int poll(CompletionQueue& queue, Completion* completions, int room) {
   const os::Guard guard(queue);
   queue.engine().poll();
+  if (queue.engine().has_paused_write() && !queue.finished.empty()) [[unlikely]] {
+    queue.engine().finish_paused_write();
+  }
   if (queue.finished.empty()) return 0;
   note_activity();
   int count = 0;

@@ -17,6 +17,8 @@ constexpr os::Microseconds kTick = 2 * os::kMillisecond;
 constexpr std::uint32_t kBusyMessages = 8;
 constexpr std::uint32_t kTicksPerSweep = 64;
 constexpr os::Microseconds kTrimPeriod = 100 * os::kMillisecond;
+// Enough for several MiB. Beyond it, the wait for the adapter's thread matters little.
+constexpr os::Microseconds kLongestFinish = os::kMillisecond;
 
 }  // namespace
 
@@ -81,6 +83,7 @@ void Engine::attach(QueuePair& pair) { attached_.push_back(pair); }
 
 void Engine::detach(QueuePair& pair) {
   if (pair.watched()) forget_watched(pair);
+  if (paused_write_ == &pair) paused_write_ = nullptr;
   attached_.remove(pair);
   unfinished_.remove(pair);
   swollen_.remove(pair);
@@ -211,6 +214,17 @@ void Engine::continue_unfinished() {
   QueuePair& pair = *unfinished_.pop_front();
   pair.advance();
   reconsider(pair);
+}
+
+void Engine::finish_paused_write() {
+  const os::Microseconds end = os::now() + kLongestFinish;
+  QueuePair* const pair = paused_write_;
+  const std::uint64_t position = pair->channel().requests_in.position();
+  while (paused_write_ == pair && pair->channel().requests_in.position() == position && os::now() < end) {
+    { const os::Unguard pause(*this); }
+    if (std::exchange(paused_write_, nullptr) == pair) pair->advance();
+  }
+  paused_write_ = nullptr;
 }
 
 void Engine::trim_later(QueuePair& pair) {

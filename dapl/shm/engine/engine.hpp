@@ -74,6 +74,11 @@ class alignas(kApart) Engine {
   [[gnu::noinline]] void continue_later(QueuePair& pair);
   [[gnu::noinline]] void trim_later(QueuePair& pair);
   void release_later(QueuePair& pair);
+  // The pair has paused in the middle of fetching a long write, which its sender can no longer take over.
+  void on_write_paused(QueuePair& pair) { paused_write_ = &pair; }
+  bool has_paused_write() const { return paused_write_ != nullptr; }
+  // For a consumer that may now go on to watch its memory. It lets go of the lock between the parts.
+  [[gnu::noinline]] void finish_paused_write();
 
   KeyTable& keys;
   const bool direct;  // Whether to try copying straight between processes.
@@ -114,6 +119,7 @@ class alignas(kApart) Engine {
   std::uint32_t polls_ = 0;  // Since the last tick, or since counting_since_.
   std::uint32_t watched_count_ = 0;
   QueuePair* watched_[kMostWatched] = {};
+  QueuePair* paused_write_ = nullptr;
   Inbox& inbox_;
   os::List<QueuePair, Unfinished> unfinished_;
   os::List<QueuePair, Holding> holding_;  // Oldest first.

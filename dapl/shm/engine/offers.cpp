@@ -97,10 +97,12 @@ QueuePair::Step QueuePair::accept_offer(const Packet& packet) {
   const DAT_LMR_TRIPLET source{offer.address, length, static_cast<std::uint32_t>(offer.key)};
   if (check_destination() == Step::blocked) return Step::blocked;
   if (arriving_.offered == Offered::fetching && fetch_round(source) == Step::blocked) return Step::blocked;
-  if (arriving_.offered == Offered::shared && collect_help(source) == Step::blocked) return Step::blocked;
-  arriving_.done += arriving_.round;
-  if (length - arriving_.done == kLastWord) return place(offer.last_word, kLastWord);
-  engine_.continue_later(*this);
+  if (arriving_.offered != Offered::shared || collect_help(source) == Step::done) {
+    arriving_.done += arriving_.round;
+    if (length - arriving_.done == kLastWord) return place(offer.last_word, kLastWord);
+    engine_.continue_later(*this);
+  }
+  if (running() && arriving_.header.kind == Kind::write) engine_.on_write_paused(*this);
   return Step::blocked;
 }
 

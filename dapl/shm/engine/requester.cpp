@@ -88,6 +88,7 @@ void QueuePair::post_in_full(Work& work, const Request& request) {
   if (unsent_ != nullptr && work.is_inline()) keep_bytes(work);
   if (way == Way::trial) hold_trial(request.length);
   finish_own_copy();
+  if (way == Way::trial && engine_.has_paused_write()) engine_.finish_paused_write();
 }
 
 // The consumer may make no further call, and the adapter's thread may have to wait for its CPU.
