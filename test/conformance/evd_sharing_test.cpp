@@ -19,6 +19,32 @@ TEST_F(SharedEvds, AnotherAdaptersTakesAnEndpointsConnectionEvents) {
   EXPECT_OK(foreign.free());
 }
 
+// The dapltest of DAT 1.2 counts on this.
+TEST_F(SharedEvds, ReceivesComeInTheOrderInWhichTheirSendsCompleted) {
+  const Evd shared = needs(server_ia, Feature::kAcknowledgements).make_evd(DAT_EVD_DTO_FLAG);
+  const Endpoint senders[] = {Endpoint(client_ia), Endpoint(client_ia)};
+  const Endpoint receivers[] = {Endpoint(server_ia, {.receives = shared}), Endpoint(server_ia, {.receives = shared})};
+  for (const int i : {0, 1}) establish(senders[i], listener, receivers[i]);
+  constexpr uint64_t kSends = 4;
+  for (unsigned order = 0; order < 1U << kSends; ++order) {
+    for (uint64_t i = 0; i < kSends; ++i) ASSERT_OK(receivers[order >> i & 1].receive(far.local(8 * i, 8), i));
+    for (uint64_t i = 0; i < kSends; ++i) {
+      ASSERT_OK(senders[order >> i & 1].send(near.local(0, 8)));
+      require_completion(senders[order >> i & 1].requests);
+    }
+    for (uint64_t i = 0; i < kSends; ++i) ASSERT_TRUE(completes(shared, i)) << "order " << order;
+  }
+
+  // A flush that the sender causes afterwards comes later too.
+  for (const int i : {0, 1}) ASSERT_OK(receivers[i].receive(far.local(), i));
+  ASSERT_OK(senders[1].send(near.local(0, 8)));
+  require_completion(senders[1].requests);
+  ASSERT_OK(senders[0].disconnect());
+  ASSERT_EVENT(DAT_CONNECTION_EVENT_DISCONNECTED, receivers[0].connections);
+  EXPECT_TRUE(completes(shared, 1));
+  EXPECT_TRUE(completes(shared, 0, DAT_DTO_ERR_FLUSHED));
+}
+
 TEST_F(SharedEvds, AnEndpointOutlivesTheAdapterOfItsConnectionEvd) {
   Adapter lender;
   const Evd foreign = lender.make_evd(DAT_EVD_CONNECTION_FLAG);

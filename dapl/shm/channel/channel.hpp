@@ -81,6 +81,8 @@ class Channel {
     prefetch_for_writing(&ours_->report);
     requests_out.prefetch();
   }
+  bool claim_delivery() const { return attached_.directory->delivery().claim(attached_.peer.pair); }
+  void release_delivery() const { attached_.directory->delivery().release(attached_.peer.pair); }
   // Makes the peer's next poll look at this connection.
   void hint() const;
   // Wakes the peer's thread.

@@ -32,7 +32,7 @@ Status PeerDirectory::open(os::List<PeerDirectory>& known, int memory, Reference
     if (made == nullptr) return kNoMemory;
     // Memory that holds no slot is too small for one, and so is refused.
     made->key_slots_ = std::max(key_slots_in(static_cast<std::uint64_t>(file.st_size)), 1U);
-    DAPPLE_TRY(made->inboxes_.map(memory, 0, sizeof Directory::inboxes, PROT_READ | PROT_WRITE));
+    DAPPLE_TRY(made->inboxes_.map(memory, 0, offsetof(Directory, gap), PROT_READ | PROT_WRITE));
     DAPPLE_TRY(made->published_.map(memory, offsetof(Directory, published),
                                     directory_size(made->key_slots_) - offsetof(Directory, published), PROT_READ));
     if (f_owner_ex owner{}; fcntl(memory, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID)

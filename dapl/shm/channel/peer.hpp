@@ -23,6 +23,7 @@ class PeerDirectory : public os::ListNode<> {
   static Status open(os::List<PeerDirectory>& known, int memory, Reference& directory);
 
   Inbox& inbox_for(std::uint32_t pair) const { return inboxes_.as<Inbox>()[engine_of(pair)]; }
+  Delivery& delivery() const { return inboxes_.as<Directory>()->delivery; }
   const Published& published() const { return *published_.as<Published>(); }
   // What `key` allows, if it is alive.
   std::optional<Grant> find(std::uint32_t key) const;

@@ -99,9 +99,22 @@ struct Published {
   alignas(kApart) Grant grants[kMostKeySlots];
 };
 
+// A send that its sender has delivered is complete there before it is known here. Programs count on finding it in a
+// shared EVD ahead of any later send, so there is one such at a time, and it is taken in before any other message.
+struct alignas(kApart) Delivery {
+  std::atomic<std::uint32_t> pair;  // The receiving one, or zero.
+
+  bool claim(std::uint32_t number) {
+    std::uint32_t none = 0;
+    return pair.compare_exchange_strong(none, number);
+  }
+  void release(std::uint32_t number) { pair.compare_exchange_strong(number, 0); }
+};
+
 struct Directory {
   Inbox inboxes[kEngines];
-  std::byte gap[kLargestPage - sizeof inboxes];
+  Delivery delivery;
+  std::byte gap[kLargestPage - sizeof inboxes - sizeof delivery];
   Published published;
 };
 static_assert(offsetof(Directory, published) == kLargestPage);

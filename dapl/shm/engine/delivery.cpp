@@ -94,8 +94,12 @@ bool QueuePair::take_writers_turn() {
   const std::uint64_t position = static_cast<std::uint32_t>(channel_.requests_out.consumed());
   std::uint64_t state = turn.state.load();
   if ((state & ~(Turn::kInPoll | Turn::kFilled)) != position) return false;
-  if (work.header.kind == Kind::send && ((state & Turn::kFilled) != 0 || turn.has_receive.load() == 0)) return false;
-  return turn.state.compare_exchange_strong(state, (state & ~Turn::kInPoll) | Turn::kWriters);
+  const bool is_send = work.header.kind == Kind::send;
+  if (is_send && ((state & Turn::kFilled) != 0 || turn.has_receive.load() == 0 || !channel_.claim_delivery()))
+    return false;
+  const bool taken = turn.state.compare_exchange_strong(state, (state & ~Turn::kInPoll) | Turn::kWriters);
+  if (is_send && !taken) channel_.release_delivery();
+  return taken;
 }
 
 // Whatever goes wrong is left to the peer, who meets the message again and judges it as usual.
@@ -124,10 +128,16 @@ QueuePair::Step QueuePair::deliver_oldest() {
   if (done && is_send) turn.filled_with = header;
   const auto start = static_cast<std::uint32_t>(channel_.requests_out.consumed());
   const auto end = static_cast<std::uint32_t>(work.end);
-  std::uint64_t ours = start | Turn::kWriters | (turn.state.load() & Turn::kFilled);
-  const std::uint64_t after = (done ? end : start) | (done && is_send ? Turn::kFilled : ours & Turn::kFilled);
-  // A peer that has halted meanwhile flushes its receive, so the send must not succeed.
-  const bool accepted = turn.state.compare_exchange_strong(ours, after) || !is_send;
+  const std::uint64_t after = (done ? end : start) | (done && is_send ? Turn::kFilled : 0);
+  // During a write the peer may take in an earlier send. A peer that has halted meanwhile flushes its receive, so a
+  // send must not succeed then.
+  bool ended = false;
+  for (const std::uint64_t filled : {Turn::kFilled, std::uint64_t{0}}) {
+    std::uint64_t ours = start | Turn::kWriters | filled;
+    ended = ended || (turn.state.load() == ours && turn.state.compare_exchange_strong(ours, after | filled));
+  }
+  const bool accepted = ended || !is_send;
+  if (is_send && !(done && ended)) channel_.release_delivery();
   if (copied == Copied::bad_key && !is_send) return fail_request(Outcome::remote_key);
   if (!done || !accepted) return Step::blocked;
   note_consumed(end);
@@ -145,11 +155,23 @@ bool QueuePair::take_turn_back(std::uint64_t ours) {
 }
 
 void QueuePair::accept_deliveries(std::uint64_t state) {
-  Turn& turn = channel_.ours().turn;
   channel_.requests_in.skip_to(static_cast<std::uint32_t>(state));
   ++messages_;
-  if ((state & Turn::kFilled) == 0 || receives_.empty()) return;
-  const auto header = snapshot<Header>(&turn.filled_with);
+  if ((state & Turn::kFilled) != 0) complete_filled_receive();
+}
+
+void QueuePair::accept_filled_receive() {
+  std::atomic<std::uint64_t>& state = channel_.ours().turn.state;
+  if ((state.load() & Turn::kFilled) == 0) return;
+  complete_filled_receive();
+  show_oldest_receive();
+  state.fetch_and(~Turn::kFilled);
+}
+
+void QueuePair::complete_filled_receive() {
+  const auto header = snapshot<Header>(&channel_.ours().turn.filled_with);
+  engine_.delivery.release(identity_.pair);
+  if (receives_.empty()) return;
   Work& receive = receives_.pop_front();
   receive.header.kind = Kind::send;
   receive.header.flags = header.flags & Header::kSolicited;
@@ -158,10 +180,13 @@ void QueuePair::accept_deliveries(std::uint64_t state) {
 }
 
 void QueuePair::keep_turn_for_good() {
-  if ((turn_ & Turn::kReaders) != 0) return;
-  await_writer(channel_.ours().turn);
-  turn_ = Turn::kReaders;
-  accept_deliveries(channel_.ours().turn.state.exchange(Turn::kReaders));
+  if ((turn_ & Turn::kReaders) == 0) {
+    await_writer(channel_.ours().turn);
+    turn_ = Turn::kReaders;
+    accept_deliveries(channel_.ours().turn.state.exchange(Turn::kReaders));
+  }
+  engine_.delivery.release(identity_.pair);
+  engine_.accept_delivery();
 }
 
 }  // namespace dapple::transport

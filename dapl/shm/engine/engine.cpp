@@ -24,6 +24,7 @@ constexpr os::Microseconds kLongestFinish = os::kMillisecond;
 
 Engine::Engine(EventLoop& loop, KeyTable& all_keys, Directory& directory, std::uint32_t index, bool copies_directly)
     : keys(all_keys),
+      delivery(directory.delivery),
       direct(copies_directly),
       inbox_(directory.inboxes[index]),
       presence_(directory.published.engines[index].presence),
@@ -157,6 +158,18 @@ void Engine::read_news() {
       reconsider(pair);
     });
   }
+}
+
+void Engine::find_delivery() {
+  const std::uint32_t number = delivery.pair.load();
+  for_each_joined([&](Engine& each) {
+    if (engine_of(each.last_number_) != engine_of(number)) return;
+    for (QueuePair& pair : each.by_bit_[number % kPairSetBits]) {
+      if (pair.identity().pair == number && pair.running()) return pair.accept_filled_receive();
+    }
+    // Its sender died before it could take its claim back.
+    delivery.release(number);
+  });
 }
 
 void Engine::on_armed() {

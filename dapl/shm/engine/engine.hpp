@@ -65,6 +65,13 @@ class alignas(kApart) Engine {
   // Takes in whatever has arrived, but leaves a watched pair alone if it is `spared`.
   [[gnu::noinline]] void catch_up(const QueuePair* spared = nullptr);
 
+  // Completes the receive that a sender has filled, if there is one. Comes before any other completes or is flushed.
+  void accept_delivery() {
+    if (delivery.pair.load(std::memory_order_acquire) != 0) [[unlikely]] {
+      find_delivery();
+    }
+  }
+
   [[gnu::noinline]] void on_armed();
   void on_disarmed();
   // Watches the pair or stops, whichever its queues call for.
@@ -81,7 +88,8 @@ class alignas(kApart) Engine {
   [[gnu::noinline]] void finish_paused_write();
 
   KeyTable& keys;
-  const bool direct;  // Whether to try copying straight between processes.
+  Delivery& delivery;  // One for the adapter.
+  const bool direct;   // Whether to try copying straight between processes.
 
  private:
   static constexpr std::uint32_t kMostWatched = 6;
@@ -93,6 +101,7 @@ class alignas(kApart) Engine {
   [[gnu::noinline]] void poll_joined();
   void set_armed_queues(int count);
   void start_tick();
+  [[gnu::noinline]] void find_delivery();
   [[gnu::noinline]] void count_polls();
   [[gnu::noinline]] void read_news();
   template <typename Visit>

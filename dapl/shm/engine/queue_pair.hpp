@@ -77,6 +77,8 @@ struct QueuePair : os::ListNode<Numbered>,
   }
   // Copies our messages from the lane into the peer, as far as that can be done now. Returns whether it took a turn.
   [[gnu::noinline]] bool deliver();
+  // Completes the receive that the peer has filled, if it has. Needs no turn, so it never waits for the peer.
+  void accept_filled_receive();
   // Gives idle memory back. Returns whether to call again later.
   bool trim();
 
@@ -166,6 +168,7 @@ struct QueuePair : os::ListNode<Numbered>,
   Step deliver_oldest();
   [[gnu::noinline]] bool take_turn_back(std::uint64_t ours);
   void accept_deliveries(std::uint64_t state);
+  void complete_filled_receive();
   void keep_turn_for_good();
 
   // first_receives.cpp

@@ -80,6 +80,7 @@ void QueuePair::serve_requests(std::uint32_t most) {
       return;
     }
     if (!requests_.empty()) note_consumed(packet.consumed);
+    engine_.accept_delivery();
     if (!receive_whole(packet) && serve(packet) == Step::blocked) break;
     lane.consume();
     const std::uint32_t moved = (packet.header.flags & Header::kOffer) != 0 ? packet.header.length : packet.header.size;
