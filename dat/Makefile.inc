@@ -14,16 +14,16 @@ dat_libcatalog_la_SOURCES = \
 	dat/config/fields.cpp dat/config/fields.hpp \
 	dat/config/names.hpp
 
-# It is never unloaded, because its heap is never unmapped. Its own calls stay inside it, because a function of the
-# same name elsewhere in the process may be one of DAT 1.2.
+# It is never unloaded, because its heap is never unmapped.
 lib_LTLIBRARIES += libdat2.la
 libdat2_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 libdat2_la_LIBADD = dat/libcatalog.la $(LIBRARY_LIBADD)
 libdat2_la_LINK = $(LIBRARY_LINK) -rpath $(libdir) -version-info 2:0:0 -Wl,-z,nodelete \
-	-Wl,-Bsymbolic-functions -Wl,--version-script=$(srcdir)/dat/libdat2.map
+	-Wl,--version-script=$(srcdir)/dat/libdat2.map
 EXTRA_libdat2_la_DEPENDENCIES = dat/libdat2.map
 libdat2_la_SOURCES = \
 	dat/api/adapters.cpp dat/api/adapters.hpp \
+	dat/api/answers.hpp \
 	dat/api/bridge.cpp dat/providers/bridge.hpp \
 	dat/api/calls.cpp \
 	dat/providers/dispatch.hpp \

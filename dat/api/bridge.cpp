@@ -1,83 +1,83 @@
-// What libdat.so.1 calls.
-#include "dat/providers/exported.hpp"
-
-#include "dat/api/adapters.hpp"
+// What libdat.so.1 calls. It names no exported function, since a wrapper of that name may be what called libdat.so.1.
 #include "dat/providers/bridge.hpp"
+#include "dat/api/adapters.hpp"
+#include "dat/api/answers.hpp"
+#include "dat/providers/dispatch.hpp"
 #include "dat/providers/ia_handles.hpp"
 #include "dat/providers/registrations.hpp"
 
 namespace dapple::registry {
 namespace {
 
-constexpr DAT_PROVIDER public_calls() {
+constexpr DAT_PROVIDER provider_calls() {
   DAT_PROVIDER calls{};
-  calls.ia_query_func = dat_ia_query;
-  calls.ia_close_func = dat_ia_close;
-  calls.set_consumer_context_func = dat_set_consumer_context;
-  calls.get_consumer_context_func = dat_get_consumer_context;
-  calls.get_handle_type_func = dat_get_handle_type;
-  calls.cno_create_func = dat_cno_create;
-  calls.cno_modify_agent_func = dat_cno_modify_agent;
-  calls.cno_query_func = dat_cno_query;
-  calls.cno_free_func = dat_cno_free;
-  calls.cno_wait_func = dat_cno_wait;
-  calls.cr_query_func = dat_cr_query;
-  calls.cr_accept_func = dat_cr_accept;
-  calls.cr_reject_func = dat_cr_reject;
-  calls.cr_handoff_func = dat_cr_handoff;
-  calls.evd_create_func = dat_evd_create;
-  calls.evd_query_func = dat_evd_query;
-  calls.evd_modify_cno_func = dat_evd_modify_cno;
-  calls.evd_enable_func = dat_evd_enable;
-  calls.evd_disable_func = dat_evd_disable;
-  calls.evd_wait_func = dat_evd_wait;
-  calls.evd_resize_func = dat_evd_resize;
-  calls.evd_post_se_func = dat_evd_post_se;
-  calls.evd_dequeue_func = dat_evd_dequeue;
-  calls.evd_free_func = dat_evd_free;
-  calls.ep_create_func = dat_ep_create;
-  calls.ep_query_func = dat_ep_query;
-  calls.ep_modify_func = dat_ep_modify;
-  calls.ep_connect_func = dat_ep_connect;
-  calls.ep_dup_connect_func = dat_ep_dup_connect;
-  calls.ep_disconnect_func = dat_ep_disconnect;
-  calls.ep_post_send_func = dat_ep_post_send;
-  calls.ep_post_recv_func = dat_ep_post_recv;
-  calls.ep_post_rdma_read_func = dat_ep_post_rdma_read;
-  calls.ep_post_rdma_write_func = dat_ep_post_rdma_write;
-  calls.ep_get_status_func = dat_ep_get_status;
-  calls.ep_free_func = dat_ep_free;
-  calls.lmr_create_func = dat_lmr_create;
-  calls.lmr_query_func = dat_lmr_query;
-  calls.lmr_free_func = dat_lmr_free;
-  calls.rmr_create_func = dat_rmr_create;
-  calls.rmr_query_func = dat_rmr_query;
-  calls.rmr_bind_func = dat_rmr_bind;
-  calls.rmr_free_func = dat_rmr_free;
-  calls.psp_create_func = dat_psp_create;
-  calls.psp_query_func = dat_psp_query;
-  calls.psp_free_func = dat_psp_free;
-  calls.rsp_create_func = dat_rsp_create;
-  calls.rsp_query_func = dat_rsp_query;
-  calls.rsp_free_func = dat_rsp_free;
-  calls.pz_create_func = dat_pz_create;
-  calls.pz_query_func = dat_pz_query;
-  calls.pz_free_func = dat_pz_free;
-  calls.psp_create_any_func = dat_psp_create_any;
-  calls.ep_reset_func = dat_ep_reset;
-  calls.evd_set_unwaitable_func = dat_evd_set_unwaitable;
-  calls.evd_clear_unwaitable_func = dat_evd_clear_unwaitable;
-  calls.lmr_sync_rdma_read_func = dat_lmr_sync_rdma_read;
-  calls.lmr_sync_rdma_write_func = dat_lmr_sync_rdma_write;
-  calls.ep_create_with_srq_func = dat_ep_create_with_srq;
-  calls.ep_recv_query_func = dat_ep_recv_query;
-  calls.ep_set_watermark_func = dat_ep_set_watermark;
-  calls.srq_create_func = dat_srq_create;
-  calls.srq_free_func = dat_srq_free;
-  calls.srq_post_recv_func = dat_srq_post_recv;
-  calls.srq_query_func = dat_srq_query;
-  calls.srq_resize_func = dat_srq_resize;
-  calls.srq_set_lw_func = dat_srq_set_lw;
+  calls.ia_query_func = call_ia<&DAT_PROVIDER::ia_query_func>;
+  calls.ia_close_func = close_adapter;
+  calls.set_consumer_context_func = call_any<&DAT_PROVIDER::set_consumer_context_func>;
+  calls.get_consumer_context_func = call_any<&DAT_PROVIDER::get_consumer_context_func>;
+  calls.get_handle_type_func = call_any<&DAT_PROVIDER::get_handle_type_func>;
+  calls.cno_create_func = call_ia<&DAT_PROVIDER::cno_create_func>;
+  calls.cno_modify_agent_func = call<&DAT_PROVIDER::cno_modify_agent_func, DAT_INVALID_HANDLE_CNO>;
+  calls.cno_query_func = call<&DAT_PROVIDER::cno_query_func, DAT_INVALID_HANDLE_CNO>;
+  calls.cno_free_func = call<&DAT_PROVIDER::cno_free_func, DAT_INVALID_HANDLE_CNO>;
+  calls.cno_wait_func = call<&DAT_PROVIDER::cno_wait_func, DAT_INVALID_HANDLE_CNO>;
+  calls.cr_query_func = call<&DAT_PROVIDER::cr_query_func, DAT_INVALID_HANDLE_CR>;
+  calls.cr_accept_func = call<&DAT_PROVIDER::cr_accept_func, DAT_INVALID_HANDLE_CR>;
+  calls.cr_reject_func = call<&DAT_PROVIDER::cr_reject_func, DAT_INVALID_HANDLE_CR>;
+  calls.cr_handoff_func = call<&DAT_PROVIDER::cr_handoff_func, DAT_INVALID_HANDLE_CR>;
+  calls.evd_create_func = call_ia<&DAT_PROVIDER::evd_create_func>;
+  calls.evd_query_func = call<&DAT_PROVIDER::evd_query_func, kAnyEvd>;
+  calls.evd_modify_cno_func = call<&DAT_PROVIDER::evd_modify_cno_func, kAnyEvd>;
+  calls.evd_enable_func = call<&DAT_PROVIDER::evd_enable_func, kAnyEvd>;
+  calls.evd_disable_func = call<&DAT_PROVIDER::evd_disable_func, kAnyEvd>;
+  calls.evd_wait_func = call<&DAT_PROVIDER::evd_wait_func, kAnyEvd>;
+  calls.evd_resize_func = call<&DAT_PROVIDER::evd_resize_func, kAnyEvd>;
+  calls.evd_post_se_func = call<&DAT_PROVIDER::evd_post_se_func, kAnyEvd>;
+  calls.evd_dequeue_func = call<&DAT_PROVIDER::evd_dequeue_func, kAnyEvd>;
+  calls.evd_free_func = call<&DAT_PROVIDER::evd_free_func, kAnyEvd>;
+  calls.ep_create_func = call_ia<&DAT_PROVIDER::ep_create_func>;
+  calls.ep_query_func = call<&DAT_PROVIDER::ep_query_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_modify_func = call<&DAT_PROVIDER::ep_modify_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_connect_func = call<&DAT_PROVIDER::ep_connect_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_dup_connect_func = call<&DAT_PROVIDER::ep_dup_connect_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_disconnect_func = call<&DAT_PROVIDER::ep_disconnect_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_post_send_func = call<&DAT_PROVIDER::ep_post_send_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_post_recv_func = call<&DAT_PROVIDER::ep_post_recv_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_post_rdma_read_func = call<&DAT_PROVIDER::ep_post_rdma_read_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_post_rdma_write_func = call<&DAT_PROVIDER::ep_post_rdma_write_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_get_status_func = call<&DAT_PROVIDER::ep_get_status_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_free_func = call<&DAT_PROVIDER::ep_free_func, DAT_INVALID_HANDLE_EP>;
+  calls.lmr_create_func = call_ia<&DAT_PROVIDER::lmr_create_func>;
+  calls.lmr_query_func = call<&DAT_PROVIDER::lmr_query_func, DAT_INVALID_HANDLE_LMR>;
+  calls.lmr_free_func = call<&DAT_PROVIDER::lmr_free_func, DAT_INVALID_HANDLE_LMR>;
+  calls.rmr_create_func = call<&DAT_PROVIDER::rmr_create_func, DAT_INVALID_HANDLE_PZ>;
+  calls.rmr_query_func = call<&DAT_PROVIDER::rmr_query_func, DAT_INVALID_HANDLE_RMR>;
+  calls.rmr_bind_func = call<&DAT_PROVIDER::rmr_bind_func, DAT_INVALID_HANDLE_RMR>;
+  calls.rmr_free_func = call<&DAT_PROVIDER::rmr_free_func, DAT_INVALID_HANDLE_RMR>;
+  calls.psp_create_func = call_ia<&DAT_PROVIDER::psp_create_func>;
+  calls.psp_query_func = call<&DAT_PROVIDER::psp_query_func, DAT_INVALID_HANDLE_PSP>;
+  calls.psp_free_func = call<&DAT_PROVIDER::psp_free_func, DAT_INVALID_HANDLE_PSP>;
+  calls.rsp_create_func = call_ia<&DAT_PROVIDER::rsp_create_func>;
+  calls.rsp_query_func = call<&DAT_PROVIDER::rsp_query_func, DAT_INVALID_HANDLE_RSP>;
+  calls.rsp_free_func = call<&DAT_PROVIDER::rsp_free_func, DAT_INVALID_HANDLE_RSP>;
+  calls.pz_create_func = call_ia<&DAT_PROVIDER::pz_create_func>;
+  calls.pz_query_func = call<&DAT_PROVIDER::pz_query_func, DAT_INVALID_HANDLE_PZ>;
+  calls.pz_free_func = call<&DAT_PROVIDER::pz_free_func, DAT_INVALID_HANDLE_PZ>;
+  calls.psp_create_any_func = call_ia<&DAT_PROVIDER::psp_create_any_func>;
+  calls.ep_reset_func = call<&DAT_PROVIDER::ep_reset_func, DAT_INVALID_HANDLE_EP>;
+  calls.evd_set_unwaitable_func = call<&DAT_PROVIDER::evd_set_unwaitable_func, kAnyEvd>;
+  calls.evd_clear_unwaitable_func = call<&DAT_PROVIDER::evd_clear_unwaitable_func, kAnyEvd>;
+  calls.lmr_sync_rdma_read_func = call_ia<&DAT_PROVIDER::lmr_sync_rdma_read_func>;
+  calls.lmr_sync_rdma_write_func = call_ia<&DAT_PROVIDER::lmr_sync_rdma_write_func>;
+  calls.ep_create_with_srq_func = call_ia<&DAT_PROVIDER::ep_create_with_srq_func>;
+  calls.ep_recv_query_func = call<&DAT_PROVIDER::ep_recv_query_func, DAT_INVALID_HANDLE_EP>;
+  calls.ep_set_watermark_func = call<&DAT_PROVIDER::ep_set_watermark_func, DAT_INVALID_HANDLE_EP>;
+  calls.srq_create_func = call_ia<&DAT_PROVIDER::srq_create_func>;
+  calls.srq_free_func = call<&DAT_PROVIDER::srq_free_func, DAT_INVALID_HANDLE_SRQ>;
+  calls.srq_post_recv_func = call<&DAT_PROVIDER::srq_post_recv_func, DAT_INVALID_HANDLE_SRQ>;
+  calls.srq_query_func = call<&DAT_PROVIDER::srq_query_func, DAT_INVALID_HANDLE_SRQ>;
+  calls.srq_resize_func = call<&DAT_PROVIDER::srq_resize_func, DAT_INVALID_HANDLE_SRQ>;
+  calls.srq_set_lw_func = call<&DAT_PROVIDER::srq_set_lw_func, DAT_INVALID_HANDLE_SRQ>;
   return calls;
 }
 
@@ -90,13 +90,13 @@ DAT_RETURN open_v1(char* name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async
 }  // namespace dapple::registry
 
 constinit const dapple::registry::Bridge dapple_bridge = {
-    .calls = dapple::registry::public_calls(),
+    .calls = dapple::registry::provider_calls(),
     .open_v1 = dapple::registry::open_v1,
     .list = dapple::registry::list_adapters,
-    .add_provider = dat_registry_add_provider,
-    .remove_provider = dat_registry_remove_provider,
-    .get_ia_handle = dats_get_ia_handle,
+    .add_provider = dapple::registry::add_provider,
+    .remove_provider = dapple::registry::remove_provider,
+    .get_ia_handle = dapple::registry::get_ia_handle,
     .ia_number = dapple::registry::ia_number,
-    .name_status = dat_strerror,
+    .name_status = dapple::registry::name_status,
     .keep_v1_bound = dapple::registry::keep_v1_bound,
 };

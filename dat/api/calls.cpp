@@ -7,9 +7,7 @@ using dapple::registry::call;
 using dapple::registry::call_any;
 using dapple::registry::call_ia;
 using dapple::registry::jump;
-
-// DAT has error subtypes only for an EVD in some role. For any other bad EVD the incumbent returns this one.
-constexpr DAT_RETURN_SUBTYPE kAnyEvd = DAT_INVALID_HANDLE_EVD_REQUEST;
+using dapple::registry::kAnyEvd;
 
 DAT_RETURN dat_ia_query(DAT_IA_HANDLE ia, DAT_EVD_HANDLE* async_evd, DAT_IA_ATTR_MASK ia_mask, DAT_IA_ATTR* ia_attr,
                         DAT_PROVIDER_ATTR_MASK provider_mask, DAT_PROVIDER_ATTR* provider_attr) {

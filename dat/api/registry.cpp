@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "dat/api/adapters.hpp"
+#include "dat/api/answers.hpp"
 #include "dat/os/base/wait.hpp"
 #include "dat/providers/dispatch.hpp"
 #include "dat/providers/registrations.hpp"
@@ -60,7 +61,7 @@ DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...) {
   return status;
 }
 
-DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) {
+DAT_RETURN dapple::registry::get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) {
   DAT_IA_HANDLE found = is_address(handle) ? ia_number(handle) : ia_object(handle);
   if (found == nullptr) return kBadIa;
   if (counterpart == nullptr) return bad_argument(DAT_INVALID_ARG2);
@@ -68,18 +69,30 @@ DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) 
   return DAT_SUCCESS;
 }
 
+DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE* counterpart) {
+  return get_ia_handle(handle, counterpart);
+}
+
 DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT* count, DAT_PROVIDER_INFO* list[]) {
   return list_adapters(DAT_VERSION_MAJOR, capacity, count, list);
 }
 
-DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+DAT_RETURN dapple::registry::add_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
   const DAT_RETURN status = check_registration(provider, info, "added");
   return status == DAT_SUCCESS ? add_registration(*provider, *info) : status;
 }
 
-DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+  return add_provider(provider, info);
+}
+
+DAT_RETURN dapple::registry::remove_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
   const DAT_RETURN status = check_registration(provider, info, "removed");
   return status == DAT_SUCCESS ? remove_registration(provider, *info) : status;
+}
+
+DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER* provider, const DAT_PROVIDER_INFO* info) {
+  return remove_provider(provider, info);
 }
 
 DAT_RETURN dat_registry_providers_related(DAT_NAME_PTR first, DAT_NAME_PTR second, DAT_HA_RELATIONSHIP* relationship) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "dat/api/answers.hpp"
 #include "dat/providers/status.hpp"
 
 namespace dapple::registry {
@@ -165,7 +166,7 @@ bool look_up(std::span<const Name> names, DAT_UINT32 value, const char*& text) {
 
 using namespace dapple::registry;
 
-DAT_RETURN dat_strerror(DAT_RETURN status, const char** type, const char** subtype) {
+DAT_RETURN dapple::registry::name_status(DAT_RETURN status, const char** type, const char** subtype) {
   if (type == nullptr) return failure(DAT_INVALID_PARAMETER, DAT_INVALID_ARG2);
   *type = "unknown type";
   bool known = look_up(kTypes, DAT_GET_TYPE(status), *type);
@@ -175,4 +176,8 @@ DAT_RETURN dat_strerror(DAT_RETURN status, const char** type, const char** subty
   }
   // This result lacks DAT_CLASS_ERROR, because programs compare it with the plain constant.
   return known ? DAT_SUCCESS : DAT_INVALID_PARAMETER;
+}
+
+DAT_RETURN dat_strerror(DAT_RETURN status, const char** type, const char** subtype) {
+  return name_status(status, type, subtype);
 }

@@ -10,7 +10,7 @@
 namespace dapple::registry {
 
 struct Bridge {
-  DAT_PROVIDER calls;  // libdat2's public functions, as far as DAT 1.2 has them.
+  DAT_PROVIDER calls;  // These do what libdat2's public functions do, as far as DAT 1.2 has them.
   DAT_RETURN(*open_v1)
   (char* name, DAT_COUNT async_evd_length, DAT_EVD_HANDLE* async_evd, DAT_IA_HANDLE* ia, DAT_UINT32 minor,
    DAT_BOOLEAN thread_safe);

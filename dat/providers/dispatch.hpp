@@ -18,6 +18,9 @@ inline constexpr std::intptr_t kAboveAllObjects = sizeof(void*) == sizeof(std::i
 // this is above every address, so that each call goes through call(), which checks the function too.
 [[gnu::visibility("hidden")]] inline std::atomic<std::intptr_t> lowest_unchecked_address{kLowestAddress};
 
+// DAT has error subtypes only for an EVD in some role. For any other bad EVD the incumbent returns this one.
+inline constexpr DAT_RETURN_SUBTYPE kAnyEvd = DAT_INVALID_HANDLE_EVD_REQUEST;
+
 // The load is atomic because another thread may be freeing the object, which changes this pointer.
 inline const DAT_PROVIDER* provider_of(DAT_HANDLE object) {
   return __atomic_load_n(static_cast<DAT_PROVIDER* const*>(object), __ATOMIC_RELAXED);
