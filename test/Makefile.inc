@@ -33,6 +33,10 @@ extra-programs: $(EXTRA_PROGRAMS)
 check-local: check-programs
 	set -f; $(srcdir)/test/run --build . --no-make --one-build $(SUITES)
 
+.PHONY: check-long
+check-long:
+	set -f; DAPPLE_SUITES=$(abs_srcdir)/test/long-suites $(srcdir)/test/run --build . $(SUITES)
+
 clean-local:
 	rm -rf test-logs
 
@@ -40,7 +44,7 @@ distclean-local:
 	rm -rf asan tsan incumbent opensm packages
 
 EXTRA_DIST += test/run test/suites test/cases.sh test/fuzzing.sh test/dat.conf test/unpack-packages test/guest test/runner \
-	test/precompiled.hpp
+	test/long-suites test/precompiled.hpp
 
 include test/support/Makefile.inc
 include test/unit/Makefile.inc
