@@ -38,7 +38,7 @@ def machine(setup: Setup) -> str:
     processor = f"{cpu.get('Model name', platform.machine())}, {os.cpu_count()} CPUs"
     if "Hypervisor vendor" in cpu:
         processor += f", in a {cpu['Hypervisor vendor']} virtual machine"
-    compiler = re.findall(r"^CXX = (\S+)", (setup.build / "Makefile").read_text(), re.MULTILINE)[0]
+    compiler = re.findall(r"^CXX = (?:ccache )?(\S+)", (setup.build / "Makefile").read_text(), re.MULTILINE)[0]
     versions = output_of("dpkg-query", "-W", "-f=${Package} ${source:Upstream-Version}\n", *PEER_PACKAGES)
     return "\n".join(
         [
