@@ -41,14 +41,14 @@ conclude_without_guest() {
 
 # run_in_guest JOB...: one boot serves them all, unless the guest goes down.
 run_in_guest() {
-  local job seconds=180 options=() rest=() console=$logs/guest-${1#*@}.log
+  local job seconds=180 options=() launcher=() rest=() console=$logs/guest-${1#*@}.log
   for job; do seconds=$((seconds + ${limits[$job]})); done
   [[ $1 != *-pair ]] || options=(--pair)
   # siw fails a connect if data comes before its kernel thread has read the accept. A second emulated CPU can overtake
-  # that thread whenever the host holds up the first.
-  [[ $1 != *@siw* ]] || options+=(--siw --cpus 1)
+  # that thread whenever the host holds up the first, and on one CPU a program can, unless it has idle priority.
+  [[ $1 != *@siw* ]] || { options+=(--siw --cpus 1); launcher=(chrt --idle 0); }
   "$DAPPLE_SOURCE/test/guest/run" --timeout "$seconds" --write "$logs" "${options[@]}" -- \
-    "$runner/execute" "${@/#/$logs/}" &>"$console"
+    "${launcher[@]}" "$runner/execute" "${@/#/$logs/}" &>"$console"
 
   if ! restart_after_crash "$console" "$@" && [[ ! -e $logs/$1.log ]]; then
     conclude_without_guest "$console" "$@"
