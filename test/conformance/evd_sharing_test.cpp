@@ -73,6 +73,8 @@ struct IgnoredCno : Connected {
     REQUIRE_OK(dat_evd_modify_cno(server.receives, cno));
     for (int i = 0; i < 4; ++i) {
       send();
+      // A completion that a dequeue takes straight from the device triggers nothing, so this one is queued first.
+      require(eventually([&] { return has_received(); }), "the message does not arrive");
       poll_event(server.receives);
       const Stall lets_the_adapters_thread_catch_up(server_ia);
     }
@@ -83,6 +85,12 @@ struct IgnoredCno : Connected {
     REQUIRE_OK(server.receive(far.local()));
     REQUIRE_OK(client.send(near.local()));
     require_completion(client.requests);
+  }
+
+  bool has_received() const {
+    DAT_BOOLEAN idle = DAT_FALSE;
+    REQUIRE_OK(dat_ep_get_status(server, nullptr, &idle, nullptr));
+    return idle == DAT_TRUE;
   }
 
   Cno cno = server_ia.make_cno();
