@@ -81,7 +81,7 @@ class Builder {
         Entry entry{declaration};
         entry.file = file->path.get();
         if (entry.major == 1) entry.library = successor_of(entry.library);
-        entry.library_found = (entry.major != 1 || is_our_library(entry.library)) && has_library(entry.library);
+        entry.library_found = !is_foreign_v1(entry) && has_library(entry.library);
         if (!entries_.push_back(entry)) return false;
       }
     }
@@ -213,6 +213,8 @@ class Builder {
 };
 
 }  // namespace
+
+bool is_foreign_v1(const Entry& entry) { return entry.major == 1 && !is_our_library(entry.library); }
 
 bool build_catalog(const Config& config, std::uint32_t major, Catalog& catalog, const char* sysfs) {
   Builder builder(config, catalog, nullptr);

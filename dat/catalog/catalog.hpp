@@ -40,6 +40,9 @@ inline bool serves_version(const Entry& entry, std::uint32_t major) {
   return entry.major == major || (entry.major == 1 && major == 2) || (entry.major == 2 && major == 1);
 }
 
+// Whether the entry names another vendor's provider for DAT 1, which the registry cannot load.
+bool is_foreign_v1(const Entry& entry);
+
 // It points into the Config that it was made from.
 struct Catalog {
   os::Array<Entry> entries;

@@ -10,7 +10,6 @@
 
 #include "dat/catalog/catalog.hpp"
 #include "dat/catalog/library.hpp"
-#include "dat/config/names.hpp"
 #include "dat/os/base/lock.hpp"
 #include "dat/providers/status.hpp"
 #include "dat/providers/topics.hpp"
@@ -104,7 +103,7 @@ Function symbol(const Library& library, const char* name) {
 
 // Leaves `provider` null if the entry does not work, and returns false only if memory ran out.
 bool start_provider(const Entry& entry, const DAT_PROVIDER_INFO& request, Registration*& provider) {
-  if (entry.major == 1 && !is_our_library(entry.library)) {
+  if (is_foreign_v1(entry)) {
     os::log(entry.hardware == Hardware::absent ? kQuietFailures : os::Topic::error,
             "%s: %s is a provider for DAT 1, and only those for DAT 2 can be loaded", entry.name, entry.library);
     return true;

@@ -80,7 +80,7 @@ void check_libraries(Examination& examination) {
   std::map<std::string, Entries> users;
   for (const Entry* entry : examination.entries) {
     if (entry->hardware == Hardware::absent) continue;
-    if (entry->major == 1 && !registry::is_our_library(entry->library)) {
+    if (registry::is_foreign_v1(*entry)) {
       examination.problem(
           "library", format("%s names %s, a provider for DAT 1", some_names({entry}).c_str(), entry->library),
           "Write a u2.0 line for the same vendor's provider for DAT 2; it serves both versions. Or delete the line.");

@@ -7,8 +7,16 @@
 namespace dapple::test {
 namespace {
 
-// Programs for DAT 1.2 leave junk in a triplet's pad.
-[[maybe_unused]] constexpr DAT_UINT32 kPadding = 0xdeadbeef;
+template <typename Triplet>
+Triplet triplet(DAT_VADDR address, size_t length, DAT_UINT32 key) {
+#if DAT_VERSION_MAJOR > 1
+  return {address, static_cast<DAT_SEG_LENGTH>(length), key};
+#else
+  // Programs for DAT 1.2 leave junk in a triplet's pad.
+  constexpr DAT_UINT32 kPadding = 0xdeadbeef;
+  return {key, kPadding, address, length};
+#endif
+}
 
 uint8_t pattern_byte(uint64_t seed, size_t index) {
   uint64_t mixed = (seed + 1) * 0x9e3779b97f4a7c15 + index * 0xd1342543de82ef95;
@@ -40,19 +48,11 @@ bool is_zero(std::span<const uint8_t> bytes) {
 }
 
 DAT_LMR_TRIPLET local_triplet(DAT_VADDR address, size_t length, DAT_LMR_CONTEXT key) {
-#if DAT_VERSION_MAJOR > 1
-  return {address, static_cast<DAT_SEG_LENGTH>(length), key};
-#else
-  return {key, kPadding, address, length};
-#endif
+  return triplet<DAT_LMR_TRIPLET>(address, length, key);
 }
 
 DAT_RMR_TRIPLET remote_triplet(DAT_VADDR address, size_t length, DAT_RMR_CONTEXT key) {
-#if DAT_VERSION_MAJOR > 1
-  return {address, static_cast<DAT_SEG_LENGTH>(length), key};
-#else
-  return {key, kPadding, address, length};
-#endif
+  return triplet<DAT_RMR_TRIPLET>(address, length, key);
 }
 
 DAT_RETURN create_lmr(DAT_IA_HANDLE ia, void* memory, size_t size, DAT_PZ_HANDLE pz, unsigned rights,
